@@ -1,0 +1,28 @@
+"""Scoring, leaderboards and ranking for summarisation shared tasks.
+
+The names in `__all__` are the public interface. Every submodule is private.
+"""
+
+from __future__ import annotations
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from layscore.errors import SetupError, SubmissionError
+
+if TYPE_CHECKING:
+    from layscore.api import evaluate
+    from layscore.ranking import rank
+    from layscore.results import Result
+
+__version__ = "1.0.0"
+__all__ = ["Result", "SetupError", "SubmissionError", "evaluate", "rank"]
+
+# Imported on first use, so that the participant's checker needs the standard library only.
+_HOMES = {"Result": "results", "evaluate": "api", "rank": "ranking"}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'layscore' has no attribute {name!r}")
+    return getattr(import_module(f"layscore.{_HOMES[name]}"), name)

@@ -1,0 +1,36 @@
+"""Arguments that several commands share."""
+
+from __future__ import annotations
+
+import argparse
+from pathlib import Path
+
+
+def add_protocol(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--protocol",
+        metavar="NAME|FILE",
+        help="the rules to apply; `layscore protocols` lists the built-in ones",
+    )
+
+
+def add_references(parser: argparse.ArgumentParser, required: bool = True) -> None:
+    parser.add_argument(
+        "--references",
+        type=Path,
+        required=required,
+        metavar="DIR",
+        help="a folder with one JSON Lines file per dataset and, optionally, a protocol.yaml",
+    )
+
+
+def comma_list(text: str) -> list[str]:
+    if not (items := [item.strip() for item in text.split(",") if item.strip()]):
+        raise argparse.ArgumentTypeError("give at least one name")
+    return items
+
+
+def positive_int(text: str) -> int:
+    if not text.isdecimal() or int(text) == 0:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a whole number above 0")
+    return int(text)

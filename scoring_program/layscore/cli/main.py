@@ -1,0 +1,42 @@
+"""`layscore COMMAND`. Each command is a module here with `add_arguments` and `run`."""
+
+from __future__ import annotations
+
+import argparse
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+
+from layscore import __version__
+from layscore.cli.exits import run_guarded
+
+COMMANDS = {
+    "check": "check a submission without scoring it",
+    "score": "score submissions against references",
+    "pack": "turn predictions into a checked upload zip",
+    "baseline": "write a baseline submission from the articles",
+    "rank": "rank teams from results, score tables or platform exports",
+    "compare": "test whether systems really differ",
+    "prepare": "turn official data into a phase's references and public inputs",
+    "bundle": "build the CodaLab and Codabench bundles",
+    "models": "download a protocol's models for offline scoring",
+    "protocols": "list the built-in protocols, or print one",
+}
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    words = list(sys.argv[1:] if argv is None else argv)
+    parser = argparse.ArgumentParser(
+        prog="layscore", description="Score and rank summarisation shared-task submissions."
+    )
+    parser.add_argument("--version", action="version", version=f"layscore {__version__}")
+    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+    for name, summary in COMMANDS.items():
+        # No abbreviations: a later flag must not break a script that used one.
+        command = commands.add_parser(name, help=summary, description=summary, allow_abbrev=False)
+        if words[:1] == [name]:  # importing only this command keeps `check` quick
+            module = import_module(f"layscore.cli.{name}")
+            module.add_arguments(command)
+            command.set_defaults(run=module.run)
+    arguments = parser.parse_args(words)
+    return run_guarded(lambda: arguments.run(arguments))

@@ -1,0 +1,66 @@
+"""What the readers take and return."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+
+@dataclass(frozen=True)
+class DatasetRules:
+    """Where one dataset's texts are. A field of None stands for its usual names."""
+
+    name: str
+    title: str
+    reference_file: str  # a word of the file's name, such as "plos" for PLOS_val.jsonl
+    reference_field: str | None = None
+    source_field: str | None = None
+
+
+@dataclass(frozen=True)
+class InputRules:
+    """The part of a protocol that reading needs, as plain data that the kit stores as JSON."""
+
+    datasets: tuple[DatasetRules, ...]
+    token_limit: int | None = None
+    lowercase: bool = False
+
+
+@dataclass(frozen=True)
+class Example:
+    """One item to summarise. A text that the file does not hold is empty."""
+
+    id: str
+    source: str = ""
+    reference: str = ""
+    abstract: str = ""
+
+
+@dataclass(frozen=True)
+class References:
+    """A reference folder's examples, by dataset name, in file order."""
+
+    examples: Mapping[str, tuple[Example, ...]]
+    files: Mapping[str, Path]
+
+
+@dataclass(frozen=True)
+class Notice:
+    """A warning. It never changes a score, and never quotes a reference or an article."""
+
+    code: str
+    dataset: str
+    message: str
+    lines: tuple[int, ...] = ()
+
+    def __str__(self) -> str:
+        return f"{self.dataset}: {self.message}" if self.dataset else self.message
+
+
+@dataclass(frozen=True)
+class Submission:
+    """Stripped summaries, by dataset name, in the order of the references."""
+
+    summaries: Mapping[str, tuple[str, ...]]
+    warnings: tuple[Notice, ...] = ()

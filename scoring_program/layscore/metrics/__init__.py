@@ -1,0 +1,34 @@
+"""Metrics. Each is one module here, found by its name, that defines the members of `Metric`.
+
+Protocols import these modules to validate options, so heavy libraries load inside `score`.
+"""
+
+from __future__ import annotations
+
+import pkgutil
+import typing
+from collections.abc import Sequence
+from importlib import import_module
+from typing import Any, cast
+
+from layscore.metrics._interface import Context, ModelOptions, Pair, Scored
+from layscore.schema import Record
+
+__all__ = ["Context", "Metric", "ModelOptions", "Pair", "Record", "Scored", "load_metric"]
+
+
+class Metric(typing.Protocol):
+    Options: type[Record]
+    OUTPUTS: tuple[str, ...]
+    LIBRARIES: tuple[str, ...]  # their versions go into the signature
+    READS_SOURCE: bool
+
+    def score(self, pairs: Sequence[Pair], options: Any, context: Context) -> Sequence[Scored]:
+        """Return one result per pair, in order."""
+
+
+def load_metric(name: str) -> Metric:
+    known = [m.name for m in pkgutil.iter_modules(__path__) if not m.name.startswith("_")]
+    if name not in known:
+        raise LookupError(f"there is no metric {name}; use one of {', '.join(known)}")
+    return cast(Metric, import_module(f"{__name__}.{name}"))

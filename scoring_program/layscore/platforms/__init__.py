@@ -1,0 +1,1 @@
+"""CodaLab and Codabench: the scoring-program contract, and the bundles."""

@@ -1,0 +1,55 @@
+"""Reading YAML as people save it, with errors that name the line."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from layscore.errors import SetupError
+
+
+class _NoRepeatsLoader(yaml.SafeLoader):
+    """PyYAML keeps the last of two equal keys, which would drop a setting in silence."""
+
+    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Hashable, Any]:
+        seen = set()
+        for key, _ in node.value:
+            if isinstance(key, yaml.ScalarNode):
+                if key.value in seen:
+                    raise yaml.MarkedYAMLError(
+                        problem=f"{key.value} is given twice", problem_mark=key.start_mark
+                    )
+                seen.add(key.value)
+        return super().construct_mapping(node, deep)
+
+
+def read_yaml(path: Path) -> dict[str, Any]:
+    try:
+        data = yaml.load(_decode(path.read_bytes()), _NoRepeatsLoader)
+    except OSError as error:
+        raise SetupError(f"Cannot read {path}: {error.strerror}. Check the path.") from None
+    except yaml.MarkedYAMLError as error:
+        line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
+        raise SetupError(
+            f"{path}{line}: not valid YAML ({error.problem}). Correct that line; indent with "
+            "spaces, and quote text that holds a colon."
+        ) from None
+    except (yaml.YAMLError, ValueError):
+        raise SetupError(f"{path} is not readable YAML. Save it as UTF-8 text.") from None
+    if not isinstance(data, dict):
+        raise SetupError(f"{path} holds no settings. Write them as `name: value`, one a line.")
+    return data
+
+
+def _decode(raw: bytes) -> str:
+    if raw.startswith((b"\xff\xfe", b"\xfe\xff")):
+        return raw.decode("utf-16")
+    if b"\0" in raw[:2]:
+        return raw.decode("utf-16-be" if raw[0] == 0 else "utf-16-le")
+    try:
+        return raw.decode("utf-8-sig")
+    except UnicodeDecodeError:
+        return raw.decode("cp1252")
