@@ -1,0 +1,1 @@
+"""Results and rankings as self-contained pages, and rankings as text."""

@@ -1,0 +1,49 @@
+"""Invented results and tables for the ranking and report tests."""
+
+import numpy as np
+
+from layscore.protocols import load_protocol
+from layscore.results import Examples, Signature, summarise
+
+PROTOCOL = load_protocol("biolaysumm")
+
+
+def make_result(seed=0, merit=0.0, protocol=PROTOCOL, keys=None, count=12, warnings=(), **signed):
+    """Normal noise around 50; `merit` moves every column the better way."""
+    generator = np.random.default_rng(seed)
+    columns = [c for c in protocol.columns if keys is None or c.key in keys]
+    examples = {
+        name: Examples(
+            ids=tuple(f"{name}-{index}" for index in range(count)),
+            values={
+                c.key: generator.normal(
+                    50 + (merit if c.direction == "higher" else -merit), 1, count
+                )
+                for c in columns
+            },
+        )
+        for name in protocol.datasets
+    }
+    signature = {
+        "protocol": protocol.name,
+        "protocol_hash": protocol.digest,
+        "references_hash": "feed",
+        "examples": dict.fromkeys(protocol.datasets, count),
+        "models": {},
+        "precision": "fp32",
+        "libraries": {"textstat": "0.7.3"},
+    }
+    return summarise(
+        examples,
+        {name: dataset.title for name, dataset in protocol.datasets.items()},
+        signature=Signature(**signature | signed),
+        submission_hash=f"hash{seed}",
+        columns=columns,
+        warnings=warnings,
+    )
+
+
+def save(result, folder):
+    folder.mkdir(parents=True, exist_ok=True)
+    (folder / "result.json").write_text(result.to_json())
+    return folder
