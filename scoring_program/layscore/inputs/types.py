@@ -25,6 +25,13 @@ class InputRules:
     datasets: tuple[DatasetRules, ...]
     token_limit: int | None = None
     lowercase: bool = False
+    # The protocol's datasets that were not selected: their files must not be taken for these.
+    left_out: tuple[DatasetRules, ...] = ()
+
+    @property
+    def hides_abstract(self) -> bool:
+        """Whether the abstract is an answer, and so no part of the public article."""
+        return any(d.reference_field == "abstract" for d in (*self.datasets, *self.left_out))
 
 
 @dataclass(frozen=True)
@@ -43,6 +50,8 @@ class References:
 
     examples: Mapping[str, tuple[Example, ...]]
     files: Mapping[str, Path]
+    clustered: frozenset[str] = frozenset()  # datasets whose `source` is only a cluster's lead
+    without_ids: frozenset[str] = frozenset()  # datasets whose ids are positions, from 1
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,14 @@
+"""How large a submission may be. The limits keep a refusal quick and memory bounded."""
+
+MEGABYTE = 1024 * 1024
+
+UNPACKED_BYTES = 100 * MEGABYTE  # all zips together
+FILE_BYTES = 32 * MEGABYTE  # one file of summaries
+MEMBERS = 2_000  # files and folders, those in zips included
+NESTING = 3  # zips inside one another
+LINES = 200_000  # in one file
+SEPARATORS = 1_500_000  # in one JSON or CSV file: each can cost the parser an object
+
+SUMMARY_CHARACTERS = 100_000
+SUMMARY_SENTENCES = 1_000
+WORD_CHARACTERS = 500  # stemming and hyphenation slow down steeply on one endless word

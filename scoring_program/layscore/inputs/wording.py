@@ -1,0 +1,40 @@
+"""Short, safe phrases for messages."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from layscore.errors import Problem, SubmissionError
+
+
+def printable(text: str, length: int = 120) -> str:
+    """Text that somebody typed, cut short and unable to forge a log line."""
+    shown = "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text[:length])
+    return shown + "..." if len(text) > length else shown
+
+
+def first_few(items: Sequence[object], count: int = 8) -> str:
+    shown = ", ".join(printable(str(item)) for item in items[:count])
+    return f"{shown} and {len(items) - count:,} more" if len(items) > count else shown
+
+
+def counted(count: int, singular: str, plural: str = "") -> str:
+    return f"{count} {singular if count == 1 else plural or singular + 's'}"
+
+
+def places(numbers: Sequence[int], unit: str = "line") -> str:
+    """As in "lines 2, 5-9"."""
+    runs: list[list[int]] = []
+    for number in sorted(set(numbers)):
+        if runs and runs[-1][1] == number - 1:
+            runs[-1][1] = number
+        else:
+            runs.append([number, number])
+    shown = ", ".join(str(a) if a == b else f"{a}-{b}" for a, b in runs[:10])
+    rest = sum(b - a + 1 for a, b in runs[10:])
+    label = unit if len(numbers) == 1 else unit + "s"
+    return f"{label} {shown} and {rest} more" if rest else f"{label} {shown}"
+
+
+def refusal(file: str, message: str, remedy: str, line: int | None = None) -> SubmissionError:
+    return SubmissionError([Problem(file, message, remedy, line)])
