@@ -12,7 +12,7 @@ from pydantic import Field, StringConstraints, model_validator
 
 from layscore.errors import SetupError
 from layscore.inputs.types import DatasetRules, InputRules
-from layscore.metrics import load_metric
+from layscore.metrics import ModelOptions, load_metric
 from layscore.schema import Record
 
 Direction = Literal["higher", "lower"]
@@ -124,7 +124,7 @@ class Protocol(Record):
             },
             "lowercase": self.lowercase,
             "token_limit": self.token_limit,
-            "metrics": {name: self.options(name).model_dump() for name in self.metric_names},
+            "metrics": {name: _portable(self.options(name)) for name in self.metric_names},
             "columns": {c.key: [c.metric, c.output, c.scale] for c in self.columns},
         }
 
@@ -147,6 +147,10 @@ class Protocol(Record):
             if name in wanted
         )
         return InputRules(rules, self.token_limit, self.lowercase)
+
+
+def _portable(options: Record) -> dict[str, Any]:
+    return options.rules() if isinstance(options, ModelOptions) else options.model_dump()
 
 
 def _check_output(column: Column, field: str) -> None:

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-from pathlib import Path
+from dataclasses import dataclass, field
 
+from layscore.cache import Cache
 from layscore.errors import SetupError
 
 DEVICES = ("auto", "cpu", "cuda")
@@ -15,7 +15,7 @@ PRECISIONS = ("fp32", "bf16")
 class Runtime:
     device: str = "auto"
     precision: str = "fp32"
-    cache: Path | None = None
+    cache: Cache = field(default_factory=lambda: Cache(None))
 
     def __post_init__(self) -> None:
         for value, allowed in ((self.device, DEVICES), (self.precision, PRECISIONS)):

@@ -24,6 +24,30 @@ def add_references(parser: argparse.ArgumentParser, required: bool = True) -> No
     )
 
 
+def add_metrics_and_models(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--metrics",
+        type=comma_list,
+        metavar="A,B",
+        help="only these of rouge, readability, bertscore, bartscore, factcc, support",
+    )
+    parser.add_argument(
+        "--model",
+        type=_metric_and_model,
+        action="append",
+        default=[],
+        metavar="METRIC=NAME|DIR",
+        help="use another checkpoint for a metric; may be repeated",
+    )
+
+
+def _metric_and_model(text: str) -> tuple[str, str]:
+    metric, _, model = text.partition("=")
+    if not (metric and model):
+        raise argparse.ArgumentTypeError("write it as METRIC=NAME, such as factcc=./checkpoint")
+    return metric, model
+
+
 def comma_list(text: str) -> list[str]:
     if not (items := [item.strip() for item in text.split(",") if item.strip()]):
         raise argparse.ArgumentTypeError("give at least one name")

@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import pkgutil
 import typing
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from importlib import import_module
 from typing import Any, cast
 
@@ -23,8 +23,11 @@ class Metric(typing.Protocol):
     LIBRARIES: tuple[str, ...]  # their versions go into the signature
     READS_SOURCE: bool
 
-    def score(self, pairs: Sequence[Pair], options: Any, context: Context) -> Sequence[Scored]:
-        """Return one result per pair, in order."""
+    def score(self, pairs: Sequence[Pair], options: Any, context: Context) -> Iterable[Scored]:
+        """Yield one result per pair, in order. Pairs that share an article come together.
+
+        A first call with no pairs lets a metric fail before any slow work has been done.
+        """
 
 
 def load_metric(name: str) -> Metric:

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field, replace
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
+from layscore.checkpoints import Checkpoint, is_folder_name
 from layscore.runtime import Runtime
 from layscore.schema import Record
 
@@ -35,30 +37,32 @@ class Scored:
     evidence: tuple[Evidence, ...] = ()
 
 
-@dataclass(frozen=True)
-class Checkpoint:
-    """A model on this machine. `revision` is the hub's commit or a hash of the folder."""
-
-    name: str
-    folder: Path
-    revision: str
-
-
 class ModelOptions(Record):
     """Options of a metric that runs a model: a hub name or a folder, or one per dataset."""
 
     model: str | dict[str, str]
 
-    def model_for(self, dataset: str) -> str:
-        return self.model if isinstance(self.model, str) else self.model[dataset]
+    def models_for(self, dataset: str) -> dict[str, str]:
+        """The name of each model that the metric needs, by the option that holds it."""
+        return {"model": self.model if isinstance(self.model, str) else self.model[dataset]}
+
+    def rules(self) -> dict[str, Any]:
+        """Where a folder lies changes no number, so only its name counts."""
+
+        def portable(model: Any) -> Any:
+            if isinstance(model, dict):
+                return {dataset: portable(name) for dataset, name in model.items()}
+            return Path(model).name if is_folder_name(model) else model
+
+        options = self.model_dump()
+        return {k: portable(v) if k.endswith("model") else v for k, v in options.items()}
+
+    def caveats(self) -> list[str]:
+        """Why these options make a run unofficial under any protocol."""
+        return []
 
 
 @dataclass(frozen=True)
 class Context:
     runtime: Runtime = field(default_factory=Runtime)
-    checkpoint: Checkpoint | None = None
-    advance: Callable[[float], None] = lambda pairs_done: None
-
-    def counting(self, steps: int, pairs: int) -> Context:
-        """The same context for work whose `steps` together finish `pairs` pairs."""
-        return replace(self, advance=lambda done: self.advance(done * pairs / steps))
+    checkpoints: Mapping[str, Checkpoint] = field(default_factory=dict)

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from statistics import fmean
 
 from pydantic import Field
 
@@ -18,12 +19,11 @@ class Options(ModelOptions):
     append_newline: bool = False
 
 
-def score(pairs: Sequence[Pair], options: Options, context: Context) -> list[Scored]:
-    from layscore.metrics._neural.likelihood import log_likelihoods
+def score(pairs: Sequence[Pair], options: Options, context: Context) -> Iterator[Scored]:
+    from layscore.metrics._neural.likelihood import LikelihoodScorer
 
+    scorer = LikelihoodScorer(context.checkpoints["model"], context.runtime, options.max_tokens)
     ending = "\n" if options.append_newline else ""
-    texts = [(pair.source, pair.summary + ending) for pair in pairs]
-    return [
-        Scored({"log_likelihood": sum(tokens.values) / len(tokens.values)}, cut=tokens.cut)
-        for tokens in log_likelihoods(texts, options.max_tokens, context)
-    ]
+    for window in scorer.model.windows(pairs, lambda pair: pair.source):
+        for target in scorer.score([(pair.source, pair.summary + ending) for pair in window]):
+            yield Scored({"log_likelihood": fmean(target.log_probabilities)}, cut=target.cut)

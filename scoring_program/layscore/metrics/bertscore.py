@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from pydantic import PositiveInt
 
@@ -17,7 +17,11 @@ class Options(ModelOptions):
     layer: PositiveInt | None = None  # by default, the one in bert-score's table
 
 
-def score(pairs: Sequence[Pair], options: Options, context: Context) -> list[Scored]:
-    from layscore.metrics._neural.matching import match_embeddings
+def score(pairs: Sequence[Pair], options: Options, context: Context) -> Iterator[Scored]:
+    from layscore.metrics._neural.matching import EmbeddingMatcher
 
-    return match_embeddings(pairs, options.layer, context)
+    matcher = EmbeddingMatcher(context.checkpoints["model"], context.runtime, options.layer)
+    for window in matcher.model.windows(pairs, lambda pair: pair.reference):
+        for match in matcher.match([(pair.reference, pair.summary) for pair in window]):
+            values = {"f1": match.f1, "precision": match.precision, "recall": match.recall}
+            yield Scored(values, cut=match.cut)

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from statistics import fmean
 
 from pydantic import Field
 
@@ -17,24 +18,28 @@ class Options(ModelOptions):
     max_tokens: int = Field(default=512, ge=8)
     consistent_label: str | int | None = None  # by default CORRECT or entailment
 
+    def caveats(self) -> list[str]:
+        model = self.rules()["model"]
+        names = sorted(set(model.values())) if isinstance(model, dict) else [model]
+        return [
+            f"{name} stands in for the FactCC checkpoint, so that column is not FactCC"
+            for name in names
+            if "factcc" not in name.lower()
+        ]
 
-def score(pairs: Sequence[Pair], options: Options, context: Context) -> list[Scored]:
-    from layscore.metrics._neural.classifying import judge_claims
+
+def score(pairs: Sequence[Pair], options: Options, context: Context) -> Iterator[Scored]:
+    from layscore.metrics._neural.classifying import ClaimClassifier
     from layscore.sentences import split_sentences
 
-    sentences = [split_sentences(pair.summary) for pair in pairs]
-    claims = [(p.source, s) for p, own in zip(pairs, sentences, strict=True) for s in own]
-    verdicts = iter(
-        judge_claims(
-            claims,
-            options.max_tokens,
-            options.consistent_label,
-            context.counting(len(claims), len(pairs)),
-        )
+    classifier = ClaimClassifier(
+        context.checkpoints["model"], context.runtime, options.max_tokens, options.consistent_label
     )
-    results = []
-    for own in sentences:
-        judged = [next(verdicts) for _ in own]
-        share = sum(verdict.consistent for verdict in judged) / len(judged)
-        results.append(Scored({"consistent": share}, cut=any(v.cut for v in judged)))
-    return results
+    for window in classifier.model.windows(pairs, lambda pair: pair.source):
+        claims = [[(p.source, sentence) for sentence in split_sentences(p.summary)] for p in window]
+        verdicts = classifier.judge([claim for own in claims for claim in own])
+        for own in claims:
+            yield Scored(
+                {"consistent": fmean(verdicts[claim].consistent for claim in own)},
+                cut=any(verdicts[claim].cut for claim in own),
+            )

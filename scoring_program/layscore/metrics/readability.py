@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import functools
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from importlib.metadata import version
 from typing import Any
 
@@ -21,7 +21,7 @@ class Options(Record):
     distance_from_reference: bool = False
 
 
-def score(pairs: Sequence[Pair], options: Options, context: Context) -> list[Scored]:
+def score(pairs: Sequence[Pair], options: Options, context: Context) -> Iterator[Scored]:
     statistics = _textstat()
 
     def measure(text: str) -> dict[str, float]:
@@ -31,15 +31,12 @@ def score(pairs: Sequence[Pair], options: Options, context: Context) -> list[Sco
             "cli": statistics.coleman_liau_index(text),
         }
 
-    results = []
     for pair in pairs:
         values = measure(pair.summary)
         if options.distance_from_reference:
             reference = measure(pair.reference)
             values = {name: abs(value - reference[name]) for name, value in values.items()}
-        results.append(Scored(values))
-        context.advance(1)
-    return results
+        yield Scored(values)
 
 
 def _textstat() -> Any:

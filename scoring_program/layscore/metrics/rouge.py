@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from importlib.util import find_spec
 from typing import Any, Literal
 
@@ -20,7 +20,7 @@ class Options(Record):
     target: Literal["reference", "summary"] = "reference"
 
 
-def score(pairs: Sequence[Pair], options: Options, context: Context) -> list[Scored]:
+def score(pairs: Sequence[Pair], options: Options, context: Context) -> Iterator[Scored]:
     from layscore.sentences import split_sentences
 
     by_sentence = options.lcs == "sentences"
@@ -38,7 +38,6 @@ def score(pairs: Sequence[Pair], options: Options, context: Context) -> list[Sco
             "\n".join(s.replace("\n", " ") for s in split_sentences(text)) if by_sentence else text
         )
 
-    results = []
     for pair in pairs:
         texts = [prepare(pair.reference), prepare(pair.summary)]
         scores = scorer.score(*(texts if options.target == "reference" else reversed(texts)))
@@ -48,9 +47,7 @@ def score(pairs: Sequence[Pair], options: Options, context: Context) -> list[Sco
             if options.target == "summary":
                 precision, recall = recall, precision
             values |= {f"{name}_f": f1, f"{name}_p": precision, f"{name}_r": recall}
-        results.append(Scored(values))
-        context.advance(1)
-    return results
+        yield Scored(values)
 
 
 def _rust_scorer(kinds: list[str], stemming: bool) -> Any:

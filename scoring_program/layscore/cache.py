@@ -1,0 +1,100 @@
+"""A content-addressed store on disk. Whatever goes wrong with it counts as a miss."""
+
+from __future__ import annotations
+
+import contextlib
+import hashlib
+import json
+import os
+import re
+import secrets
+from pathlib import Path
+
+import platformdirs
+
+MAX_BYTES = 10 * 2**30
+_BLOCK = 4096
+_OWN_NAME = re.compile(r"[0-9a-f]{64}(\.[0-9a-f]{8})?")
+
+
+def default_folder() -> Path:
+    return Path(os.environ.get("LAYSCORE_CACHE") or platformdirs.user_cache_dir("layscore"))
+
+
+def content_key(*parts: object) -> str:
+    return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()
+
+
+class Cache:
+    """One file per entry: a checksum of key and content, then the content.
+
+    Past `max_bytes`, the entries unused for longest are removed. Without a folder, it is empty.
+    """
+
+    def __init__(
+        self, folder: Path | None, read_only: bool = False, max_bytes: int = MAX_BYTES
+    ) -> None:
+        self._root = folder / "layscore-v1" if folder else None
+        self.writable = folder is not None and not read_only
+        self._max_bytes = max_bytes
+        self._room = 0
+
+    def get(self, key: str) -> bytes | None:
+        if self._root is None:
+            return None
+        path = self._root / key[:2] / key
+        try:
+            stored = path.read_bytes()
+        except OSError:
+            return None
+        checksum, content = stored[:32], stored[32:]
+        if checksum != _checksum(key, content):
+            return None
+        if self.writable:
+            with contextlib.suppress(OSError):
+                os.utime(path)
+        return content
+
+    def put(self, key: str, content: bytes) -> None:
+        size = _on_disk(len(content) + 32)
+        if self._root is None or not self.writable or size > self._max_bytes // 10:
+            return
+        path = self._root / key[:2] / key
+        partial = path.with_suffix(f".{secrets.token_hex(4)}")
+        try:
+            if size > self._room:
+                self._make_room(self._root)
+            path.parent.mkdir(parents=True, exist_ok=True)
+            # No fsync: the checksum catches a write that a crash cut short.
+            partial.write_bytes(_checksum(key, content) + content)
+            partial.replace(path)
+            self._room -= size
+        except OSError:
+            with contextlib.suppress(OSError):
+                partial.unlink()
+
+    def _make_room(self, root: Path) -> None:
+        """Free a tenth of the bound, and use only that before looking again: others write too."""
+        entries = []
+        for path in root.glob("??/*"):
+            if _OWN_NAME.fullmatch(path.name):
+                with contextlib.suppress(OSError):
+                    status = path.stat()
+                    entries.append((status.st_mtime_ns, _on_disk(status.st_size), path))
+        self._room = self._max_bytes // 10
+        excess = sum(size for _, size, _ in entries) + self._room - self._max_bytes
+        for _, size, path in sorted(entries):
+            if excess <= 0:
+                break
+            path.unlink(missing_ok=True)
+            excess -= size
+
+
+def _checksum(key: str, content: bytes) -> bytes:
+    digest = hashlib.sha256(key.encode())
+    digest.update(content)
+    return digest.digest()
+
+
+def _on_disk(size: int) -> int:
+    return -(-size // _BLOCK) * _BLOCK

@@ -1,0 +1,106 @@
+"""Finding a model's files: in a folder, in the hub's local cache, or by downloading them."""
+
+from __future__ import annotations
+
+import hashlib
+import logging
+from dataclasses import dataclass
+from importlib.util import find_spec
+from pathlib import Path
+
+from layscore.errors import SetupError
+
+log = logging.getLogger(__name__)
+
+_SETTINGS = ("*.json", "*.txt", "*.model")
+_WEIGHTS = ("model*.safetensors", "pytorch_model*.bin")  # in order of preference
+VOCABULARIES = ("tokenizer.json", "vocab.json", "vocab.txt", "*.model")
+
+
+@dataclass(frozen=True)
+class Checkpoint:
+    """A model on this machine. `revision` is the hub's commit or a hash of the folder."""
+
+    name: str
+    folder: Path
+    revision: str
+
+    def __str__(self) -> str:
+        return f"{self.name}@{self.revision}"
+
+
+def require_neural_extra(metrics: list[str]) -> None:
+    libraries = ("torch", "transformers", "bert_score", "huggingface_hub", "bm25s")
+    if missing := [name for name in libraries if find_spec(name) is None]:
+        raise SetupError(
+            f"{', '.join(metrics)} cannot run without {', '.join(missing)}. Install layscore with "
+            "its extra `neural` (in a checkout: pip install '.[neural]'; from the wheel: "
+            "pip install 'WHEEL[neural]'), or choose --metrics rouge,readability."
+        )
+
+
+def is_folder_name(model: str) -> bool:
+    return model.startswith((".", "~")) or Path(model).is_absolute() or model.count("/") > 1
+
+
+def locate(model: str, base: Path = Path()) -> Checkpoint:
+    """`model` is a folder, which may be relative to `base`, or a hub name with optional @commit."""
+    folder = base / Path(model).expanduser()
+    if not (is_folder_name(model) or folder.is_dir()):
+        name, _, revision = model.partition("@")
+        folder = _hub_folder(name, revision or None)
+        return Checkpoint(name, folder, folder.name)
+    if not (holds(folder, "config.json") and holds(folder, *_WEIGHTS)):
+        raise SetupError(
+            f"There is no model in {folder}: it needs config.json, and model.safetensors or "
+            "pytorch_model.bin. Put the checkpoint there, or name another in protocol.yaml "
+            "(or with --model METRIC=DIR)."
+        )
+    return Checkpoint(folder.resolve().name, folder, _hash_folder(folder))
+
+
+def holds(folder: Path, *patterns: str) -> bool:
+    return any(path.is_file() for pattern in patterns for path in folder.glob(pattern))
+
+
+def _hash_folder(folder: Path) -> str:
+    digest = hashlib.sha256()
+    for path in sorted(p for pattern in (*_SETTINGS, *_WEIGHTS) for p in folder.glob(pattern)):
+        try:
+            with path.open("rb") as file:
+                digest.update(path.name.encode() + hashlib.file_digest(file, "sha256").digest())
+        except OSError as error:
+            raise SetupError(f"Cannot read {path}: {error.strerror}. Copy it again.") from None
+    return digest.hexdigest()[:40]
+
+
+def _hub_folder(name: str, revision: str | None) -> Path:
+    from huggingface_hub import list_repo_files, snapshot_download, try_to_load_from_cache
+
+    try:
+        config = try_to_load_from_cache(name, "config.json", revision=revision)
+        # Weights are fetched last, so a folder that has them is whole.
+        if isinstance(config, str) and _is_whole(Path(config).parent):
+            return Path(config).parent
+        files = [Path(file) for file in list_repo_files(name, revision=revision) if "/" not in file]
+        weights = next((w for w in _WEIGHTS if any(file.match(w) for file in files)), _WEIGHTS[0])
+        log.info("Downloading %s", name)
+        for patterns in (_SETTINGS, [weights]):
+            folder = snapshot_download(
+                name, revision=revision, allow_patterns=list(patterns), ignore_patterns="*/*"
+            )
+        return Path(str(folder))
+    except Exception as error:  # the hub's client raises its own, httpx's and the system's errors
+        reason = str(error).strip().partition("\n")[0][:160]
+        raise SetupError(
+            f"The model {name} is not on this machine and could not be downloaded ({reason}). "
+            "Run `layscore models` where huggingface.co can be reached, or name a folder that "
+            "holds it in protocol.yaml (or with --model METRIC=DIR)."
+        ) from None
+
+
+def _is_whole(folder: Path) -> bool:
+    shards = list(folder.glob("*-of-*"))
+    count = shards[0].stem.rpartition("-")[2] if shards else ""
+    lacks_shards = count.isdecimal() and len(shards) < int(count)
+    return holds(folder, *_WEIGHTS) and holds(folder, *VOCABULARIES) and not lacks_shards

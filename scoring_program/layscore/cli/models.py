@@ -1,0 +1,44 @@
+"""`layscore models`."""
+
+from __future__ import annotations
+
+import argparse
+
+from layscore.cli import arguments, console
+from layscore.errors import SetupError
+from layscore.measuring import Job
+from layscore.metrics import Context
+from layscore.protocols import load_protocol
+from layscore.runtime import Runtime
+from layscore.scoring import locate_models
+from layscore.selection import select
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    arguments.add_protocol(parser)
+    arguments.add_references(parser, required=False)
+    arguments.add_metrics_and_models(parser)
+
+
+def run(args: argparse.Namespace) -> int:
+    if args.references and not args.references.exists():
+        raise SetupError(f"There is no folder {args.references}. Check the path.")
+    protocol = load_protocol(args.protocol, args.references)
+    selection = select(protocol, args.metrics, models=dict(args.model))
+    failures, ready = [], {}
+    with console.showing_log():
+        for metric in selection.metrics:  # one that is out of reach does not stop the others
+            try:
+                for own in locate_models(select(selection.protocol, [metric])).values():
+                    options = selection.protocol.options(metric)
+                    Job(metric, options, Context(Runtime("cpu"), own), {}).rehearse()
+                    ready |= {f"{metric}: {c}": c.folder for c in own.values()}
+            except SetupError as error:
+                failures.append(str(error))
+    for model, folder in ready.items():
+        print(f"{model} is ready in {folder}")
+    if failures:
+        raise SetupError("\n".join(failures))
+    if not ready:
+        print("These metrics need no model.")
+    return 0

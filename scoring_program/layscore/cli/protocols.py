@@ -1,0 +1,29 @@
+"""`layscore protocols`."""
+
+from __future__ import annotations
+
+import argparse
+
+import yaml
+from tabulate import tabulate
+
+from layscore.protocols import builtin_files, load_protocol
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "name",
+        nargs="?",
+        metavar="NAME|FILE",
+        help="print this protocol in full, as a starting point for your own",
+    )
+
+
+def run(args: argparse.Namespace) -> int:
+    if args.name:
+        fields = load_protocol(args.name).model_dump(mode="json", exclude_unset=True)
+        print(yaml.safe_dump({"format": 1} | fields, sort_keys=False, width=100), end="")
+    else:
+        rows = [(name, load_protocol(name).description) for name in builtin_files()]
+        print(tabulate(rows, tablefmt="plain"))
+    return 0

@@ -1,0 +1,43 @@
+"""Choosing the device, and freeing it."""
+
+from __future__ import annotations
+
+import gc
+import logging
+
+import torch
+
+from layscore.errors import SetupError
+from layscore.metrics._neural.kernels import Backend
+from layscore.runtime import Runtime
+
+log = logging.getLogger(__name__)
+
+
+def choose_backend(runtime: Runtime) -> Backend:
+    has_cuda = runtime.device != "cpu" and torch.cuda.is_available()
+    if runtime.device == "cuda" and not has_cuda:
+        raise SetupError(
+            f"CUDA was asked for, but torch {torch.__version__} finds no GPU. Use --device cpu, "
+            "or check the driver and that torch is a CUDA build."
+        )
+    dtype = torch.bfloat16 if runtime.precision == "bf16" else torch.float32
+    return Backend(torch.device("cuda" if has_cuda else "cpu"), dtype)
+
+
+def announce_device(runtime: Runtime) -> None:
+    backend = choose_backend(runtime)
+    if backend.device.type == "cuda":
+        log.info("Device: cuda (%s), %s", torch.cuda.get_device_name(), runtime.precision)
+        return
+    log.info("Device: cpu (%d threads), %s", torch.get_num_threads(), runtime.precision)
+    if runtime.device == "auto":
+        log.warning("No GPU was found, so the models run on the CPU, which is much slower.")
+    if runtime.precision == "bf16" and not backend.onednn:
+        log.warning("This processor may lack bfloat16 instructions; fp32 is then faster.")
+
+
+def release_memory() -> None:
+    """Let go of the last model before the next one loads."""
+    gc.collect()
+    torch.cuda.empty_cache()
