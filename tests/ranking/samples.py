@@ -2,6 +2,8 @@
 
 import numpy as np
 
+from layscore import rank
+from layscore.protocol import Protocol
 from layscore.protocols import load_protocol
 from layscore.results import Examples, Signature, summarise
 
@@ -47,3 +49,37 @@ def save(result, folder):
     folder.mkdir(parents=True, exist_ok=True)
     (folder / "result.json").write_text(result.to_json())
     return folder
+
+
+def toy_protocol(rule="rank_sum", **changes):
+    """The three columns of the platforms' sample exports."""
+    columns = [
+        {"key": "ROUGE1", "title": "ROUGE-1", "aspect": "Relevance", "direction": "higher"},
+        {"key": "FKGL", "title": "FKGL", "aspect": "Readability", "direction": "lower"},
+        {"key": "BARTScore", "title": "BARTScore", "aspect": "Factuality", "direction": "higher"},
+    ]
+    rules = {
+        "name": "toy",
+        "datasets": {"plos": {"title": "PLOS"}, "elife": {"title": "eLife"}},
+        "aspects": {column["aspect"]: column["direction"] for column in columns},
+        "columns": columns,
+        "overall": {"rule": rule, "columns": ["FKGL", "ROUGE1"] if rule == "columns" else []},
+    }
+    return Protocol.parse(rules | changes)
+
+
+TOY = toy_protocol()
+
+
+def rank_toy(rows, protocol=TOY, **options):
+    """`rows` holds each name's three scores."""
+    scores = {name: dict(zip(TOY.keys, own, strict=True)) for name, own in rows.items()}
+    return rank(scores, protocol=protocol, **options)
+
+
+def places(ranking):
+    return {standing.label: standing.rank for standing in ranking.standings}
+
+
+def scores_of(ranking):
+    return {standing.label: tuple(standing.scores.values()) for standing in ranking.standings}

@@ -1,0 +1,35 @@
+"""`layscore compare`."""
+
+from __future__ import annotations
+
+import argparse
+from pathlib import Path
+
+from layscore.cli.rank import add_shared_arguments, show
+from layscore.ranking.comparison import compare
+from layscore.report.comparison_text import remarks, render_comparison
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "sources",
+        nargs="+",
+        type=Path,
+        metavar="RESULT",
+        help="a folder that `layscore score` wrote, for one system or for several",
+    )
+    parser.add_argument(
+        "--baseline", metavar="NAME", help="test each system against this one, not every pair"
+    )
+    add_shared_arguments(parser)
+
+
+def run(arguments: argparse.Namespace) -> int:
+    comparison = compare(
+        arguments.sources,
+        baseline=arguments.baseline,
+        resamples=arguments.resamples,
+        seed=arguments.seed,
+    )
+    show(render_comparison(comparison, arguments.format), arguments.format, remarks(comparison))
+    return 0

@@ -1,0 +1,112 @@
+"""`layscore rank`."""
+
+from __future__ import annotations
+
+import argparse
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+from layscore.cli.arguments import add_protocol, positive_int
+from layscore.errors import SetupError
+from layscore.files import write_atomically
+from layscore.ranking import rank
+from layscore.ranking.decisions import PICK_RULES
+from layscore.ranking.resampling import RESAMPLES
+from layscore.report.ranking_page import render_ranking
+from layscore.report.ranking_text import remarks, render_ranking_text
+from layscore.report.text_tables import FORMATS, Section, terminal_sections
+
+SUFFIXES = {"json": "json", "csv": "csv", "markdown": "md", "latex": "tex"}
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "sources",
+        nargs="+",
+        type=Path,
+        metavar="SOURCE",
+        help="a folder of results, a score table, one table per dataset, or a platform's export",
+    )
+    add_protocol(parser)
+    parser.add_argument(
+        "--out", type=Path, metavar="DIR", help="also write ranking.html and every format here"
+    )
+    add_shared_arguments(parser)
+    decisions = parser.add_argument_group("the organiser's decisions, recorded in the output")
+    decisions.add_argument(
+        "--pick",
+        action="append",
+        default=[],
+        metavar="RULE|NAME#ID",
+        help=f"which of a team's submissions counts: {', '.join(PICK_RULES)}; repeat with NAME#ID "
+        "to choose for one team",
+    )
+    decisions.add_argument(
+        "--exclude",
+        action="append",
+        default=[],
+        metavar="NAME[=REASON]",
+        help="leave out a team, or as NAME#ID one submission; may be repeated",
+    )
+    decisions.add_argument(
+        "--deadline", metavar="TIME", help="leave out what came later, as in 2030-05-04T23:59:59Z"
+    )
+    decisions.add_argument("--phase", metavar="NAME|ID", help="where an export covers several")
+
+
+def add_shared_arguments(parser: argparse.ArgumentParser) -> None:
+    """Those that `layscore compare` has too."""
+    parser.add_argument("--format", choices=FORMATS, default="table", help="default: table")
+    parser.add_argument(
+        "--resamples",
+        type=positive_int,
+        default=RESAMPLES,
+        metavar="N",
+        help="default: %(default)s",
+    )
+    parser.add_argument("--seed", type=_seed, default=0, metavar="N", help="default: 0")
+
+
+def _seed(text: str) -> int:
+    if not text.isdecimal():
+        raise argparse.ArgumentTypeError(f"{text!r} is not a whole number")
+    return int(text)
+
+
+def show(text: str, form: str, sections: Sequence[Section]) -> None:
+    """Output that is meant for a file must not take its warnings there unseen."""
+    sys.stdout.write(text)
+    if form != "table":
+        for section in terminal_sections(sections):
+            print(section, file=sys.stderr)
+
+
+def run(arguments: argparse.Namespace) -> int:
+    ranking = rank(
+        arguments.sources,
+        protocol=arguments.protocol,
+        pick=arguments.pick,
+        exclude=arguments.exclude,
+        deadline=arguments.deadline,
+        phase=arguments.phase,
+        resamples=arguments.resamples,
+        seed=arguments.seed,
+    )
+    if out := arguments.out:
+        files = {out / f"ranking.{s}": render_ranking_text(ranking, f) for f, s in SUFFIXES.items()}
+        files[out / "ranking.html"] = render_ranking(ranking)
+        if clash := {p.resolve() for p in files} & {p.resolve() for p in arguments.sources}:
+            raise SetupError(
+                f"--out would overwrite the source {clash.pop()}. Choose another folder."
+            )
+        for path, content in files.items():
+            write_atomically(path, content)
+    show(render_ranking_text(ranking, arguments.format), arguments.format, remarks(ranking))
+    if out:
+        sys.stdout.flush()
+        print(
+            f"\nReport: {out / 'ranking.html'}",
+            file=sys.stdout if arguments.format == "table" else sys.stderr,
+        )
+    return 0

@@ -1,0 +1,168 @@
+"""A ranking as text, in each of the formats of `layscore rank`."""
+
+from __future__ import annotations
+
+from layscore.protocol import Column, Protocol
+from layscore.ranking.outcome import Ranking, Standing
+from layscore.ranking.sensitivity import Podium
+from layscore.report.text_tables import LAYOUTS, Section, Table, spreadsheet
+
+ARROWS = {"higher": "↑", "lower": "↓"}
+GROUPS = "A new group starts at an entry that the group's best beats in 97.5% of resamples."
+
+
+def render_ranking_text(ranking: Ranking, form: str) -> str:
+    if form == "json":
+        return ranking.to_json()
+    if form == "csv":
+        return spreadsheet([_record(standing, ranking) for standing in ranking.standings])
+    tables = [ranking_table(ranking), scores_table(ranking), normalised_table(ranking)]
+    if form == "table":  # a terminal shows the end
+        tables.append(tables.pop(0))
+    elif form == "latex":  # a paper has no room for the working
+        tables.pop()
+    return LAYOUTS[form](tables, [*remarks(ranking), *background(ranking)])
+
+
+def _deciding_columns(protocol: Protocol) -> list[Column]:
+    return [protocol.columns[protocol.keys.index(key)] for key in protocol.overall.columns]
+
+
+def describe_rule(protocol: Protocol) -> str:
+    if protocol.overall.rule == "rank_sum":
+        return "The lowest sum of aspect places wins."
+    if protocol.overall.rule == "mean_aspect":
+        return "The highest mean aspect score wins."
+    return f"Ordered by {', then '.join(c.title for c in _deciding_columns(protocol))}."
+
+
+def overall_cells(ranking: Ranking) -> tuple[str, list[str]]:
+    protocol = ranking.protocol
+    if protocol.overall.rule == "columns":
+        title, decimals = next((c.title, c.decimals) for c in _deciding_columns(protocol))
+    else:
+        title, decimals = ("Rank sum", 0) if protocol.overall.rule == "rank_sum" else ("Mean", 4)
+    return title, [f"{standing.overall:.{decimals}f}" for standing in ranking.standings]
+
+
+def span(ends: tuple[int, int]) -> str:
+    return str(ends[0]) if ends[0] == ends[1] else f"{ends[0]}–{ends[1]}"
+
+
+def chance(share: float) -> str:
+    if 0 < share < 0.005:
+        return "<1%"
+    return ">99%" if 0.995 <= share < 1 else f"{share:.0%}"
+
+
+def _title(text: str, ranking: Ranking) -> str:
+    return f"UNOFFICIAL: {text}" if ranking.unofficial else text
+
+
+def ranking_table(ranking: Ranking) -> Table:
+    protocol = ranking.protocol
+    overall_title, overall = overall_cells(ranking)
+    aspects = [f"{name} {ARROWS[direction]}" for name, direction in protocol.aspects.items()]
+    headers = ["Place", "Entry", *aspects, overall_title]
+    caption = f"Each aspect's score, with its place in brackets. {describe_rule(protocol)}"
+    if ranking.bootstrap:
+        headers += ["Places (95%)", "First", "Group"]
+        caption += " First is the chance of first place."
+    rows = []
+    for standing, total in zip(ranking.standings, overall, strict=True):
+        cells = [f"{aspect.score:.4f} ({aspect.rank})" for aspect in standing.aspects.values()]
+        rows.append([str(standing.rank), standing.label, *cells, total])
+        if own := standing.uncertainty:
+            rows[-1] += [span(own.rank), chance(own.chance_of_first), str(own.group)]
+    best = frozenset(
+        (row, 2 + index)
+        for row, standing in enumerate(ranking.standings)
+        for index, aspect in enumerate(standing.aspects.values())
+        if aspect.rank == 1
+    )
+    return Table(
+        _title(f"Ranking under {protocol.name}", ranking), caption, headers, rows, (1,), best
+    )
+
+
+def scores_table(ranking: Ranking) -> Table:
+    columns = ranking.protocol.columns
+    extremes = [ranking.extremes(column.key) for column in columns]
+    rows = [
+        [s.label, *(f"{s.scores[c.key]:.{c.decimals}f}" for c in columns)]
+        for s in ranking.standings
+    ]
+    best = frozenset(
+        (row, 1 + index)
+        for row, standing in enumerate(ranking.standings)
+        for index, column in enumerate(columns)
+        if standing.scores[column.key] == extremes[index][column.direction == "higher"]
+    )
+    headers = ["Entry", *(f"{column.title} {ARROWS[column.direction]}" for column in columns)]
+    return Table(
+        _title("Scores", ranking), "An arrow shows which way is better.", headers, rows, (0,), best
+    )
+
+
+def normalised_table(ranking: Ranking) -> Table:
+    columns, aspects = ranking.protocol.columns, ranking.protocol.aspects
+    caption = "(score - min) / (max - min). An aspect's score is the mean of its columns."
+    if flipped := [
+        column.title for column in columns if column.direction != aspects[column.aspect]
+    ]:
+        caption += f" Flipped (1 - x) to run the way of their aspect: {', '.join(flipped)}."
+    rows = [[s.label, *(f"{s.normalised[c.key]:.4f}" for c in columns)] for s in ranking.standings]
+    rows += [
+        [name, *(f"{ranking.extremes(c.key)[end]:.{c.decimals}f}" for c in columns)]
+        for end, name in enumerate(["(min score)", "(max score)"])
+    ]
+    headers = ["Entry", *(f"{c.title} {ARROWS[aspects[c.aspect]]}" for c in columns)]
+    return Table(_title("Normalised scores", ranking), caption, headers, rows, (0,))
+
+
+def podium_text(podium: Podium) -> str:
+    return ", ".join(f"{place}. {label}" for place, label in podium)
+
+
+def remarks(ranking: Ranking) -> list[Section]:
+    """What must reach the organiser, even where the table goes to a file."""
+    return [
+        ("UNOFFICIAL, because of", ranking.unofficial),
+        ("Decisions", ranking.decisions.describe()),
+        ("Not ranked", [f"{entry.label}: {entry.reason}" for entry in ranking.left_out]),
+        ("Notes", ranking.notes),
+    ]
+
+
+def background(ranking: Ranking) -> list[Section]:
+    firmness = [
+        f"Without {c.removed}, the podium is {podium_text(c.after)} "
+        f"rather than {podium_text(c.before)}."
+        for c in ranking.podium_changes
+    ] or ["Removing any one entry leaves the others' podium as it is."]
+    if own := ranking.bootstrap:
+        firmness.append(f"Paired bootstrap: {own.resamples:,} resamples, seed {own.seed}. {GROUPS}")
+    warnings = [f"{s.label}: {warning}" for s in ranking.standings for warning in s.warnings]
+    return [
+        ("How firm it is", firmness),
+        ("Entries' warnings", warnings),
+        ("Signature", [str(ranking.signature)] if ranking.signature else []),
+    ]
+
+
+def _record(standing: Standing, ranking: Ranking) -> dict[str, object]:
+    record: dict[str, object] = {"rank": standing.rank, "name": standing.name}
+    record |= {"overall": standing.overall, **standing.scores}
+    record |= {f"{key} normalised": value for key, value in standing.normalised.items()}
+    for name, aspect in standing.aspects.items():
+        record |= {f"{name} score": aspect.score, f"{name} rank": aspect.rank}
+    if own := standing.uncertainty:
+        record |= {"rank low": own.rank[0], "rank high": own.rank[1]}
+        record |= {"chance of first": own.chance_of_first, "group": own.group}
+    return record | {
+        "submission id": standing.submission,
+        "submitted": standing.submitted,
+        "protocol": ranking.protocol.name,
+        "decisions": "; ".join(ranking.decisions.describe()),
+        "unofficial": "; ".join(f"UNOFFICIAL: {reason}" for reason in ranking.unofficial),
+    }

@@ -1,0 +1,129 @@
+"""Tables of text as a terminal, Markdown, LaTeX or a spreadsheet wants them. Names stay text."""
+
+from __future__ import annotations
+
+import csv
+import io
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+from tabulate import tabulate
+
+from layscore.files import spreadsheet_text
+from layscore.ranking.entries import clean
+
+_LATEX = {character: f"\\{character}" for character in "&%$#_{}"} | {
+    "\\": r"\textbackslash{}",
+    "~": r"\textasciitilde{}",
+    "^": r"\textasciicircum{}",
+    "<": r"\textless{}",
+    ">": r"\textgreater{}",
+    "|": r"\textbar{}",
+    "[": "{[}",  # after \\, it and * would be read as arguments
+    "*": "{*}",
+    "↑": r"$\uparrow$",
+    "↓": r"$\downarrow$",
+    "–": "--",
+    "-": "-{}",  # only before another hyphen, with which it would form a dash
+}
+
+
+@dataclass(frozen=True)
+class Table:
+    title: str
+    caption: str
+    headers: Sequence[str]
+    rows: Sequence[Sequence[str]]
+    text_columns: tuple[int, ...]  # aligned left; the others hold numbers
+    best: frozenset[tuple[int, int]] = frozenset()  # cells to set in bold, by row and column
+
+    @property
+    def alignment(self) -> list[str]:
+        return ["left" if i in self.text_columns else "right" for i in range(len(self.headers))]
+
+
+Section = tuple[str, Sequence[str]]  # a heading and its lines; left out when it has none
+
+
+def _grid(table: Table, headers: Sequence[str], rows: Iterable[Sequence[str]], style: str) -> str:
+    return tabulate(rows, headers, tablefmt=style, colalign=table.alignment, disable_numparse=True)
+
+
+def terminal(tables: Sequence[Table], sections: Sequence[Section]) -> str:
+    parts = [f"{t.title}\n{t.caption}\n\n{_grid(t, t.headers, t.rows, 'simple')}" for t in tables]
+    return "\n\n".join([*parts, *terminal_sections(sections)]) + "\n"
+
+
+def terminal_sections(sections: Sequence[Section]) -> list[str]:
+    return [
+        "\n".join([heading, *(f"  - {clean(line)}" for line in lines)])
+        for heading, lines in sections
+        if lines
+    ]
+
+
+def markdown(tables: Sequence[Table], sections: Sequence[Section]) -> str:
+    def escape(text: str) -> str:
+        text = re.sub(r"[\\`*_\[\]|~$]", r"\\\g<0>", clean(text))
+        return text.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
+
+    parts = []
+    for table in tables:
+        rows = [[escape(cell) for cell in row] for row in table.rows]
+        grid = _grid(table, [escape(header) for header in table.headers], rows, "pipe")
+        parts += [f"## {escape(table.title)}", escape(table.caption), grid]
+    for heading, lines in sections:
+        if lines:
+            # At the start of an item, these would open a heading or another list.
+            items = (re.sub(r"^(\d*)([#+.)-])", r"\1\\\2", escape(line)) for line in lines)
+            parts += [f"## {heading}", "\n".join(f"- {item}" for item in items)]
+    return "\n\n".join(parts) + "\n"
+
+
+def latex(tables: Sequence[Table], sections: Sequence[Section]) -> str:
+    def escape(text: str) -> str:
+        return re.sub(r"[^-]|-(?=-)", lambda match: _LATEX.get(match[0], match[0]), clean(text))
+
+    def cell(table: Table, row: int, column: int) -> str:
+        text = escape(table.rows[row][column])
+        if column not in table.text_columns:
+            text = re.sub(r"(?<![\d-])-(?=\d)", "$-$", text)
+        return rf"\textbf{{{text}}}" if (row, column) in table.best else text
+
+    lines = [r"% Needs \usepackage{booktabs}."]
+    for table in tables:
+        width = range(len(table.headers))
+        body = [
+            " & ".join(cell(table, r, c) for c in width) + r" \\" for r in range(len(table.rows))
+        ]
+        lines += [
+            r"\begin{table*}[tp]",
+            r"\centering" + (r"\scriptsize" if len(body) > 40 or len(width) > 8 else r"\small"),
+            r"\setlength{\tabcolsep}{3pt}",
+            rf"\begin{{tabular}}{{{''.join(side[0] for side in table.alignment)}}}",
+            r"\toprule",
+            " & ".join(map(escape, table.headers)) + r" \\",
+            r"\midrule",
+            *body,
+            r"\bottomrule",
+            r"\end{tabular}",
+            rf"\caption{{{escape(table.title)}. {escape(table.caption)}}}",
+            r"\end{table*}",
+        ]
+    lines += [f"% {heading}: {escape(line)}" for heading, own in sections for line in own]
+    return "\n".join(lines) + "\n"
+
+
+def spreadsheet(records: Sequence[dict[str, object]]) -> str:
+    def guard(value: object) -> object:
+        return spreadsheet_text(value) if isinstance(value, str) else value
+
+    text = io.StringIO()
+    rows: list[Iterable[object]] = [records[0], *(record.values() for record in records)]
+    csv.writer(text, lineterminator="\n").writerows(map(guard, row) for row in rows)
+    return text.getvalue()
+
+
+LAYOUTS = {"table": terminal, "markdown": markdown, "latex": latex}
+FORMATS = ("table", "json", "csv", "markdown", "latex")

@@ -1,0 +1,103 @@
+"""Ranking what scoring wrote."""
+
+import pytest
+
+from layscore import SetupError, rank
+from layscore.protocols import load_protocol
+from tests.ranking.samples import PROTOCOL, TOY, make_result, places, save
+
+
+def write_scores(folder, scores, name="scores.txt"):
+    folder.mkdir(parents=True, exist_ok=True)
+    (folder / name).write_text("".join(f"{key}: {value:.6f}\n" for key, value in scores.items()))
+
+
+def test_a_refused_entry_and_a_stray_folder_are_named(tmp_path):
+    save(make_result(), tmp_path / "good")
+    (tmp_path / "empty").mkdir()
+    (tmp_path / "bad").mkdir()
+    (tmp_path / "bad" / "refused.txt").write_text("plos.txt: 3 lines\nare missing.")
+    ranking = rank(tmp_path, resamples=10)
+    assert places(ranking) == {"good": 1}
+    assert [(e.name, e.reason) for e in ranking.left_out] == [
+        ("bad", "it was refused: plos.txt: 3 lines are missing.")
+    ]
+    assert any("empty not read" in note for note in ranking.notes)
+
+
+def test_folders_are_named_by_what_tells_them_apart(tmp_path):
+    for merit, path in enumerate(["a/output", "b/output", "x/c/output", "y/c/output"]):
+        write_scores(tmp_path / path, make_result(merit=3 * merit).scores)
+    assert list(places(rank([tmp_path, tmp_path / "a/output/scores.txt"]))) == [
+        "y/c",
+        "x/c",
+        "b",
+        "a",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("change", "field"),
+    [
+        ({"references_hash": "other"}, "references_hash: feed for a / other for b"),
+        ({"precision": "bf16"}, "precision"),
+        ({"models": {"factcc": "stand-in"}}, "models.factcc: none for a / stand-in for b"),
+        ({"unofficial": ("a subset",)}, "unofficial"),
+    ],
+)
+def test_different_signatures_are_not_mixed(change, field):
+    results = {"a": make_result(), "b": make_result(**change)}
+    with pytest.raises(SetupError, match=field):
+        rank(results)
+    assert places(rank(results, exclude="b", resamples=0)) == {"a": 1}
+
+
+def test_results_bring_their_protocol():
+    results = {"a": make_result(protocol=load_protocol("wcep"))}
+    assert rank(results, resamples=0).protocol.name == "wcep"
+    notes = rank(results, protocol="wcep-dynamic", resamples=0).notes
+    assert "The results were scored under wcep, and are ranked under wcep-dynamic." in notes
+    assert (
+        "a variant of biolaysumm"
+        in rank({"a": make_result(protocol_hash="x")}, resamples=0).notes[0]
+    )
+    with pytest.raises(SetupError, match="toy, which is not built in"):
+        rank({"a": make_result(protocol=TOY)})
+
+
+def test_some_metrics_only_are_refused_with_a_protocol_that_works(tmp_path):
+    results = {name: make_result(i, 3 * i, keys=["ROUGE1", "FKGL"]) for i, name in enumerate("ab")}
+    with pytest.raises(SetupError, match="no ROUGE2, ROUGEL, BERTScore") as refusal:
+        rank(results)
+    (tmp_path / "partial.yaml").write_text(str(refusal.value).partition("\n\n")[2])
+    ranking = rank(results, protocol=tmp_path / "partial.yaml", resamples=10)
+    assert [(s.name, s.overall) for s in ranking.standings] == [("b", 2), ("a", 4)]
+
+
+def test_unsigned_scores_beside_results_are_noted(tmp_path):
+    save(make_result(), tmp_path / "a")
+    write_scores(tmp_path / "b", make_result(1).scores)
+    ranking = rank(tmp_path)
+    assert ranking.signature is None and ranking.bootstrap is None
+    assert any(note.startswith("b: no signature") for note in ranking.notes)
+
+
+def test_per_dataset_files_keep_their_results_unofficial_mark(tmp_path):
+    result = make_result(unofficial=("a subset",))
+    for name, dataset in result.datasets.items():
+        write_scores(save(result, tmp_path / "a"), dataset.scores, f"{name}_scores.txt")
+    assert rank(sorted(tmp_path.glob("a/*_scores.txt"))).unofficial == ("a subset",)
+
+
+def test_fractions_among_percentages(tmp_path):
+    scores = make_result().scores
+    fractions = {column.key: scores[column.key] / column.scale for column in PROTOCOL.columns}
+    with pytest.raises(SetupError, match=r"(?s)fractions.*- b "):
+        rank({"a": scores, "b": fractions})
+    write_scores(tmp_path / "c", scores, "plos_scores.txt")
+    write_scores(tmp_path / "c", fractions, "elife_scores.txt")
+    with pytest.raises(SetupError, match=r"(?s)fractions.*elife_scores"):
+        rank(tmp_path)
+    assert "b (FactCC)" in rank({"a": scores, "b": scores | {"FactCC": 0.5}}).notes[0]
+    junk = scores | {"ROUGE1": 0.9, "ROUGE2": 0, "ROUGEL": 0.8, "FactCC": 0}
+    assert places(rank({"a": scores, "junk": junk})) == {"a": 1, "junk": 2}
