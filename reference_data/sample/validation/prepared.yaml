@@ -1,0 +1,5 @@
+format: 1
+references: public
+files:
+- PLOS_val.jsonl
+- eLife_val.jsonl

@@ -1,0 +1,48 @@
+"""What a bundle may hold for a rehearsal, but should not when the competition opens."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from layscore.checkpoints import holds
+from layscore.inputs.reference_files import stream_records
+from layscore.platforms.competition import Competition
+from layscore.platforms.contents import model_folders
+from layscore.platforms.dialects import codalab_leaderboard
+from layscore.platforms.phases import Phase
+from layscore.scoring import unofficial_reasons
+
+_PLACEHOLDER = re.compile(r"(^|[./])example[./]|^localhost[:/]|^[^/]*$")
+
+
+def bundle_warnings(competition: Competition, phases: Sequence[Phase]) -> Iterator[str]:
+    if _PLACEHOLDER.search(image := competition.competition_docker_image):
+        yield (
+            f"The image {image} is a placeholder that workers cannot pull. Name a public image in "
+            "competition_docker_image, then `make image` and push it."
+        )
+    if competition.leaderboard not in (None, codalab_leaderboard(phases[0].protocol)):
+        yield (
+            "The leaderboard block differs from the protocol's columns, which the bundles use. "
+            "Change columns in protocol.yaml; the block can be deleted."
+        )
+    for phase in phases:
+        for warning in _phase_warnings(phase):
+            yield f"Phase {phase.settings.label}: {warning}"
+
+
+def _phase_warnings(phase: Phase) -> Iterator[str]:
+    if any(next(stream_records(path))[1].get("invented") for path in phase.hidden.files.values()):
+        yield "its references are the invented sample. Run `layscore prepare` on the real data."
+    for reason in unofficial_reasons(phase.protocol):
+        yield f"its scores will be marked unofficial: {reason}"
+    for name in model_folders(phase):
+        if Path(name).is_absolute():
+            yield f"the model {name} is not in the bundle. Every job must find it at that path."
+        elif not holds(phase.folder / name, "config.json"):
+            yield (
+                f"there is no model in {phase.folder / name}, so every submission would fail. Put "
+                "the checkpoint there and bundle again: it travels with the references."
+            )
