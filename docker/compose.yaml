@@ -1,0 +1,41 @@
+# Codabench compute workers, one for each GPU of this host. See docs/organiser.md.
+#
+#   echo 'BROKER_URL=<the broker URL of your queue>' > docker/.env
+#   docker compose -f docker/compose.yaml up -d gpu0 gpu1
+#
+# Name as many services as the host has GPUs; for more than four, copy the last one.
+name: layscore-workers
+
+x-worker: &worker
+  image: codalab/codabench-compute-worker:latest
+  restart: unless-stopped
+  logging:
+    options: {max-size: 50m, max-file: "3"}
+
+x-environment: &environment
+  BROKER_URL: ${BROKER_URL:?put the broker URL of your queue in docker/.env}
+  # Any value turns TLS on. For a broker without it, put an empty BROKER_USE_SSL= in docker/.env.
+  BROKER_USE_SSL: ${BROKER_USE_SSL-True}
+  CONTAINER_ENGINE_EXECUTABLE: docker
+  USE_GPU: "true"
+  # Scoring needs no network, and a participant's code should have none.
+  COMPETITION_CONTAINER_NETWORK_DISABLED: "true"
+
+# Each worker has a folder of its own, because it prunes its download cache without a lock.
+services:
+  gpu0:
+    <<: *worker
+    environment: {<<: *environment, GPU_DEVICE: nvidia.com/gpu=0, HOST_DIRECTORY: /srv/codabench/gpu0}
+    volumes: [/srv/codabench/gpu0:/codabench, /var/run/docker.sock:/var/run/docker.sock]
+  gpu1:
+    <<: *worker
+    environment: {<<: *environment, GPU_DEVICE: nvidia.com/gpu=1, HOST_DIRECTORY: /srv/codabench/gpu1}
+    volumes: [/srv/codabench/gpu1:/codabench, /var/run/docker.sock:/var/run/docker.sock]
+  gpu2:
+    <<: *worker
+    environment: {<<: *environment, GPU_DEVICE: nvidia.com/gpu=2, HOST_DIRECTORY: /srv/codabench/gpu2}
+    volumes: [/srv/codabench/gpu2:/codabench, /var/run/docker.sock:/var/run/docker.sock]
+  gpu3:
+    <<: *worker
+    environment: {<<: *environment, GPU_DEVICE: nvidia.com/gpu=3, HOST_DIRECTORY: /srv/codabench/gpu3}
+    volumes: [/srv/codabench/gpu3:/codabench, /var/run/docker.sock:/var/run/docker.sock]

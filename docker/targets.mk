@@ -1,0 +1,22 @@
+# The organiser's targets, which the Makefile includes. See docs/organiser.md.
+
+DOCKER ?= docker
+IMAGE ?= $(shell $(BIN)/python -c 'import yaml; print(yaml.safe_load(open("competition.yaml", "rb"))["competition_docker_image"])')
+PROTOCOL ?= biolaysumm
+BUILD_FLAGS ?=
+SUBMISSION ?= reference_data/sample/systems/plain
+REFERENCES ?= reference_data/sample/validation
+GPU_FLAGS ?= --gpus all
+
+.PHONY: bundle image image-score
+
+bundle: install ## Build dist/codalab.zip and dist/codabench.zip
+	$(BIN)/layscore bundle
+
+image: install ## Build the scoring image that competition.yaml names, with PROTOCOL's models
+	$(DOCKER) build --file docker/Dockerfile --tag '$(IMAGE)' \
+		--build-arg 'PROTOCOL=$(PROTOCOL)' $(BUILD_FLAGS) .
+
+image-score: install ## Score SUBMISSION against REFERENCES in that image, as Codabench would
+	DOCKER='$(DOCKER)' sh docker/score-in-image.sh \
+		'$(IMAGE)' '$(SUBMISSION)' '$(REFERENCES)' build/image-score $(GPU_FLAGS)
