@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from layscore.errors import Problem
+from layscore.inputs.types import Notice
 from layscore.inputs.wording import places
 
 
@@ -25,6 +26,14 @@ class Listing:
 
     def where(self, entries: Sequence[Entry]) -> str:
         return places([entry.place for entry in entries], self.unit)
+
+    def notice(
+        self, code: str, dataset: str, entries: Sequence[Entry], finding: str, advice: str
+    ) -> Notice:
+        """A warning that reads: Finding: 3 of 24 summaries (lines 1-3). Advice."""
+        share = f"{len(entries)} of {len(self.entries)} summaries"
+        message = f"{finding}: {share} ({self.where(entries)}). {advice}"
+        return Notice(code, dataset, message, tuple(sorted(entry.place for entry in entries)))
 
     def problem(self, place: int, message: str, remedy: str) -> Problem:
         if self.unit == "line":

@@ -1,19 +1,148 @@
-"""Warnings about a submission that is scored as given."""
+"""Warnings about a submission that is scored as given. Each rests on public text alone."""
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+import re
+import string
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
 
+from layscore.inputs.alignment import alignment_signs
 from layscore.inputs.entries import Listing
+from layscore.inputs.references import public_article
 from layscore.inputs.types import InputRules, Notice, References
+from layscore.inputs.wording import first_few
+
+_LEFTOVER = re.compile(
+    r"</?(?:pad|s|unk|bos|eos|sep|mask|n|think|start_of_turn|end_of_turn|extra_id_\d{1,3})>"
+    r"|<\|\w{1,30}\|>|<</?SYS>>|\[/?(?:INST|CLS|SEP|PAD|UNK|MASK)\]"
+    r"|\\n(?!(?:u|eq?|abla)\b)"  # but not LaTeX's \nu
+)
+_JSON = re.compile(r"""[\[{]\s{0,9}\{?\s{0,9}["']""")
+_WORD = re.compile(r"\w+")
+_STOPS = re.compile(r"(?<!\b[^\W\d])[.!?](?!\d)")  # but not those of U.S. or 3.5
+_SEEN_BY_ROUGE = re.compile(r"[A-Za-z0-9]")
+_NOT_LETTERS = (string.punctuation + string.whitespace).encode()
+
+_STUFFED_SENTENCES = 6
+_STUFFED_WORDS = 6  # a sentence, on average
+_BROKEN_WORDS = 12  # the same, where most stops come in mid-sentence
+_REPEATED_SHARE = 0.4  # of a summary's five-word phrases
+_REPEATED_TIMES = 10  # or one of them this often
+_FOREIGN_SHARE = 0.06
+_SYMBOL_SHARE = 0.5
+_PASSAGE = 50  # letters, or about ten words
+_PASSAGES = 20  # sampled from one summary
+_COPIED_SHARE = 0.6
+_COPYING_SYSTEM = 0.05  # of the summaries; an honest system copies the odd one
 
 
 def find_signs(
     listings: Mapping[str, Listing], references: References, rules: InputRules
 ) -> list[Notice]:
-    message = "The alignment check was skipped: the references hold no articles."
-    return [
-        Notice("alignment_skipped", name, message)
-        for name in listings
-        if not any(example.source for example in references.examples[name])
-    ]
+    articles = {
+        name: [public_article(e, rules) for e in references.examples[name][: len(own.entries)]]
+        for name, own in listings.items()
+    }
+    notices = alignment_signs(listings, articles)
+    for name, listing in listings.items():
+        notices += [*_leftovers(name, listing), *_repeats(name, listing), *_padding(name, listing)]
+        # These tasks invite extracts.
+        if rules.token_limit is None and name not in references.clustered:
+            notices += _copying(name, listing, articles[name])
+    return notices
+
+
+def _leftovers(name: str, listing: Listing) -> Iterator[Notice]:
+    if found := [entry for entry in listing.entries if _LEFTOVER.search(entry.text)]:
+        tokens = sorted({token for entry in found for token in _LEFTOVER.findall(entry.text)})
+        advice = "They are scored as text: decode without special tokens, and unescape line breaks."
+        finding = f"Leftover tokens ({first_few(tokens, 5)})"
+        yield listing.notice("leftover_tokens", name, found, finding, advice)
+    if found := [entry for entry in listing.entries if _JSON.match(entry.text)]:
+        advice = f"Its keys and brackets are scored as text. If it is JSON, name it {name}.jsonl."
+        yield listing.notice("json_in_text", name, found, "JSON in place of plain text", advice)
+
+
+def _repeats(name: str, listing: Listing) -> Iterator[Notice]:
+    entries = listing.entries
+    copies = Counter(entry.text.lower() for entry in entries)
+    found = [entry for entry in entries if copies[entry.text.lower()] > 1]
+    if max(copies.values()) > 2 or 10 * len(found) > len(entries):
+        finding = f"One summary repeated on up to {max(copies.values())} lines"
+        yield listing.notice("duplicates", name, found, finding, "Each article needs its own.")
+    sentences = {text: set(_sentences(text)) for text in copies}
+    spread = Counter(sentence for own in sentences.values() for sentence in own)
+    common = {s for s, count in spread.items() if count >= max(5, len(copies) / 3)}
+    if found := [entry for entry in entries if sentences[entry.text.lower()] & common]:
+        finding = "The same sentence repeated from summary to summary"
+        advice = "Remove filler, and any remains of a prompt."
+        yield listing.notice("shared_filler", name, found, finding, advice)
+
+
+def _padding(name: str, listing: Listing) -> Iterator[Notice]:
+    if found := [entry for entry in listing.entries if _is_stuffed(entry.text)]:
+        words = sum(len(entry.text.split()) for entry in found)
+        pace = words / sum(len(_sentences(entry.text)) for entry in found)
+        finding = f"Stop-stuffing, with a full stop every {pace:.1f} words"
+        advice = "That lowers readability scores without making the text easier."
+        yield listing.notice("stop_stuffing", name, found, finding, advice)
+    if found := [entry for entry in listing.entries if _is_repetitive(entry.text)]:
+        finding = (
+            f"Repeated filler (one phrase {_REPEATED_TIMES} times, or over {_REPEATED_SHARE:.0%} "
+            "of the text said before)"
+        )
+        advice = "A model that loops is the usual cause."
+        yield listing.notice("repeated_filler", name, found, finding, advice)
+    if found := [entry for entry in listing.entries if _is_padded(entry.text)]:
+        finding = "Padding that ROUGE cannot see, in many words with no Latin letter or digit"
+        advice = "It moves other scores and leaves ROUGE as it is."
+        yield listing.notice("padding", name, found, finding, advice)
+
+
+def _sentences(text: str) -> list[str]:
+    """Much as the readability formulas count them: at any stop, and of three words or more."""
+    return [part.strip() for part in _STOPS.split(text) if len(part.split(None, 2)) > 2]
+
+
+def _is_stuffed(text: str) -> bool:
+    sentences = _sentences(text)
+    if len(sentences) < _STUFFED_SENTENCES:
+        return False
+    pace = len(text.split()) / len(sentences)
+    has_capitals = text != text.lower()
+    broken = has_capitals and 3 * sum(s[0].islower() for s in sentences) > 2 * len(sentences)
+    return pace <= (_BROKEN_WORDS if broken else _STUFFED_WORDS)
+
+
+def _is_repetitive(text: str) -> bool:
+    words = _WORD.findall(text.lower())
+    phrases = Counter(zip(words, words[1:], words[2:], words[3:], words[4:]))
+    repeats = sum(phrases.values()) - len(phrases)
+    most = max(phrases.values(), default=0)
+    return most >= _REPEATED_TIMES or repeats > max(20, _REPEATED_SHARE * len(words))
+
+
+def _is_padded(text: str) -> bool:
+    tokens = text.split()
+    unseen = [token for token in tokens if not _SEEN_BY_ROUGE.search(token)]
+    words = sum(1 for token in unseen if _WORD.search(token))
+    is_mostly_symbols = len(unseen) > max(10, _SYMBOL_SHARE * len(tokens))
+    return is_mostly_symbols or words > max(4, _FOREIGN_SHARE * len(tokens))
+
+
+def _copying(name: str, listing: Listing, articles: Sequence[str]) -> Iterator[Notice]:
+    pairs = zip(listing.entries, articles)
+    found = [entry for entry, article in pairs if article and _is_copied(entry.text, article)]
+    if len(found) > _COPYING_SYSTEM * len(listing.entries):
+        finding = f"Mostly copied from the article ({_COPIED_SHARE:.0%} or more, word for word)"
+        advice = "Copying raises factuality scores without summarising."
+        yield listing.notice("copied", name, found, finding, advice)
+
+
+def _is_copied(summary: str, article: str) -> bool:
+    # Letters only, since the articles have spaces around their punctuation.
+    text, source = (t.encode().lower().translate(None, _NOT_LETTERS) for t in (summary, article))
+    starts = range(0, len(text) - _PASSAGE + 1, max(_PASSAGE // 2, len(text) // _PASSAGES))
+    copied = sum(text[start : start + _PASSAGE] in source for start in starts)
+    return copied >= max(1, _COPIED_SHARE * len(starts))
