@@ -1,8 +1,11 @@
 # The organiser's targets, which the Makefile includes. See docs/organiser.md.
 
 DOCKER ?= docker
-IMAGE ?= $(shell $(BIN)/python -c 'import yaml; print(yaml.safe_load(open("competition.yaml", "rb"))["competition_docker_image"])')
-PROTOCOL ?= biolaysumm
+competition = $(shell $(BIN)/python -c 'from pathlib import Path; \
+	from layscore.platforms.competition import load_competition; \
+	print(load_competition(Path("competition.yaml")).$(1))')
+IMAGE ?= $(call competition,competition_docker_image)
+PROTOCOL ?= $(call competition,schedule[-1].reference_data)/protocol.yaml
 BUILD_FLAGS ?=
 SUBMISSION ?= reference_data/sample/systems/plain
 REFERENCES ?= reference_data/sample/validation
@@ -13,7 +16,7 @@ GPU_FLAGS ?= --gpus all
 bundle: install ## Build dist/codalab.zip and dist/codabench.zip
 	$(BIN)/layscore bundle
 
-image: install ## Build the scoring image that competition.yaml names, with PROTOCOL's models
+image: install ## Build the scoring image that competition.yaml names, with its last phase's models
 	$(DOCKER) build --file docker/Dockerfile --tag '$(IMAGE)' \
 		--build-arg 'PROTOCOL=$(PROTOCOL)' $(BUILD_FLAGS) .
 
