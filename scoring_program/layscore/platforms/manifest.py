@@ -27,7 +27,7 @@ def read_manifest(folder: Path) -> Manifest:
     settings = read_yaml(path)
     if settings.get("format") != FORMAT:
         raise SetupError(
-            f"{path}: this layscore reads format {FORMAT}, not {settings.get('format')}. "
+            f"{path}: this layscore reads format {FORMAT}, not {settings.get('format')!r}. "
             "Upgrade layscore, or remove the file and run `layscore prepare` again."
         )
     try:

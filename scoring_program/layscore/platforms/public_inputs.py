@@ -49,8 +49,8 @@ def write_public_file(
             public |= {name.strip().lower(): value for name, value in record.items() if value != ""}
             for name in sources & public.keys():
                 public[name] = _public_source(public[name], example, rules)
-            if rules.hides_abstract:
-                _drop_abstract_heading(public)
+                if rules.hides_abstract:
+                    _drop_abstract_heading(public, str(public[name]))
             if not with_references:
                 withheld.update(public.keys() - allowed)
                 public = {name: value for name, value in public.items() if name in allowed}
@@ -86,9 +86,9 @@ def _holds_abstract(example: Example, rules: InputRules) -> bool:
     return is_alike or example.abstract.strip() in example.source
 
 
-def _drop_abstract_heading(record: dict[str, Any]) -> None:
-    """There is one heading for each line of the article."""
+def _drop_abstract_heading(record: dict[str, Any], article: str) -> None:
+    """Keep one heading for each line of the article."""
+    lines = article.strip().count("\n") + 1
     for name in ("headings", "section_headings"):
-        headings = record.get(name)
-        if isinstance(headings, list) and headings and str(headings[0]).lower() == "abstract":
+        if isinstance(headings := record.get(name), list) and len(headings) == lines + 1:
             record[name] = headings[1:]
