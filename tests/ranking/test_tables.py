@@ -31,6 +31,7 @@ def rank_text(tmp_path):
         "| # | Team | ROUGE1 | FKGL | BARTScore |\n|--:|---|---|---|---|\n"
         "| 1 | a | 45.5 | 10.25 | -2.5 |\n| 2 | b | 40 | 12 | -3 |\n",
         (HEADER + ROWS).replace(",", "   "),
+        f"```csv\n{HEADER}{ROWS}```\n",
         HEADER + ROWS + "Mean,42.75,11.13,-2.75\nmax,45.5,12,-2.5\n",
         HEADER + "a,45.5,10.25,-2.5\n" + HEADER + "b,40,12,-3\n",
         "Team,ROUGE1,FKGL\na,45.5,10.25\nb,40,12\n\nTeam,BARTScore\nb,-3\na,-2.5\n",
@@ -70,7 +71,7 @@ def test_names_that_look_like_something_else(rank_text, name):
         "c,41,1e999,-2",
     ],
 )
-@pytest.mark.parametrize("after", ["", "\n", "\n" + HEADER + "d,1,2,3"])
+@pytest.mark.parametrize("after", ["", "d,1,2,3", "\n" + HEADER + "d,1,2,3"])
 def test_a_missing_score_is_named_and_never_zero(rank_text, row, after):
     text = f"{HEADER}{ROWS}{row}\n{after}"
     with pytest.raises(SetupError, match=r"(?s)c \(.*table.csv, line 4\).*FKGL is.*--exclude"):
@@ -97,6 +98,7 @@ def test_a_missing_score_is_named_and_never_zero(rank_text, row, after):
         (f"PLOS\n{HEADER}{ROWS}{ROWS}", "a already has plos scores"),
         ('{"a": {"ROUGE1": 1', "not valid JSON"),
         ('{"a": {"ROUGE1": 1}, "a": {"ROUGE1": 2}}', "'a' appears twice"),
+        ('{"": {"ROUGE1": 1}}', "has no name"),
         ('{"a": [1, 2]}', "neither a platform's export"),
         (b"PK\x03\x04cut short", "cannot be unpacked"),
         (b"\xd0\xcf\x11\xe0 an old workbook", "Save it as CSV"),
@@ -133,3 +135,23 @@ def test_plain_python_tables():
     header = ["name", *TOY.keys]
     for table in ([header, *rows], [dict(zip(header, row, strict=True)) for row in rows]):
         assert scores_of(rank(table, protocol=TOY)) == EXPECTED
+
+
+@pytest.mark.parametrize(
+    "row", ["PLOS-BART,,,", "*star,,,", "\nlate team,,,", "between\n" + HEADER]
+)
+def test_a_last_row_that_may_be_a_title_is_named(rank_text, row):
+    ranking = rank_text(HEADER + ROWS + row)
+    assert scores_of(ranking) == EXPECTED
+    assert row.split()[0].strip(",") in ranking.notes[0]
+
+
+def test_an_entry_named_like_a_title_still_needs_its_scores(rank_text):
+    with pytest.raises(SetupError, match=r"PLOS-BART .*ROUGE1 is '-'"):
+        rank_text(HEADER + ROWS + "PLOS-BART,-,-,-")
+
+
+def test_a_second_table_with_unknown_headers_is_named(rank_text):
+    ranking = rank_text(HEADER + ROWS + "\nTeam,R1,Grade,Facts\nc,1,2,3\n")
+    assert scores_of(ranking) == EXPECTED
+    assert "lines 6 to 6 stand under no column" in ranking.notes[0]

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import ast
-import codecs
 import contextlib
 import csv
 import io
@@ -16,6 +15,7 @@ from decimal import Decimal
 from typing import Any
 
 from layscore.errors import SetupError
+from layscore.inputs.decoding import evident_encoding
 from layscore.protocol import Protocol
 from layscore.ranking.entries import clean
 
@@ -38,14 +38,10 @@ class Row:
 
 def decode(content: bytes) -> str:
     """UTF-8, or what Windows and spreadsheets write instead."""
-    if content.startswith((codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE)):
-        return content.decode("utf-32", "replace")
-    if content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        return content.decode("utf-16", "replace")
-    if content[:200].count(0) > len(content[:200]) // 4:
-        return content.decode("utf-16-le" if content[0] else "utf-16-be", "replace")
+    if encoding := evident_encoding(content):
+        return content.decode(encoding, "replace")
     try:
-        return content.decode("utf-8-sig")
+        return content.decode("utf-8")
     except UnicodeDecodeError:
         return content.decode("cp1252", "replace")
 

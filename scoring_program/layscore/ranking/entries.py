@@ -70,7 +70,7 @@ class Entry:
 
 def clean(text: str) -> str:
     """One line without invisible differences, so that equal names compare equal."""
-    kept = re.sub(r"[\ufeff\u200b]", "", unicodedata.normalize("NFC", text))
+    kept = re.sub(r"[\ufeff\u200b]|\x1b\[[\d;]*m", "", unicodedata.normalize("NFC", text))
     return " ".join(re.sub(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]", " ", kept).split())
 
 

@@ -32,7 +32,8 @@ def _recognise(data: Any, source: str, labels: Labels, notes: list[str]) -> list
     if isinstance(data, Mapping) and isinstance(data.get("results"), list):
         if data.get("next") or data.get("previous"):
             raise SetupError(
-                f"{source} is one page of a longer list. Download it with page_size=all."
+                f"{source} is one page of a longer list. Join the `results` of all its pages "
+                "into one list."
             )
         data = data["results"]
     if isinstance(data, Mapping) and isinstance(data.get("ranking"), list):  # our own
@@ -68,6 +69,8 @@ def _rows(table: Sequence[Sequence[Any]]) -> list[Row]:
 
 def named_scores(name: str, pairs: Any, source: str, labels: Labels) -> Entry:
     """An entry from (label, value) pairs. Labels that the protocol lacks are passed over."""
+    if not clean(name):
+        raise SetupError(f"{source}: an entry has no name. Give it one, or remove it.")
     texts = [(str(label), _text(value)) for label, value in pairs]
     found = labels.keys((label for label, _ in texts), source)
     return Entry(clean(name), source, **read_scores({k: texts[i][1] for k, i in found.items()}))

@@ -78,7 +78,7 @@ def rank(
     lacking = [entry.handle for entry in entries if not resampling.has_examples(entry)]
     if resamples and not lacking:
         values = resampling.example_values(entries, rules.keys)
-        spread = resampling.bootstrap(values, rules, order, resamples, seed)
+        spread = resampling.bootstrap(values, rules, working.places, resamples, seed)
     elif resamples and any(entry.result for entry in entries):
         notes.append(
             f"There are no intervals, as {name_some(lacking)} came without per-example scores. "
@@ -110,7 +110,9 @@ def _remarks(
     if repeated := [f"{name} ({count})" for name, count in counts.items() if count > 1]:
         remarks.append(f"Ranked more than once, each row as its own entry: {name_some(repeated)}.")
     if absent := sorted({entry.name for entry in left_out} - set(counts)):
-        remarks.append(f"No submission counts for {name_some(absent, 100)}.")
+        remarks.append(
+            f"Not ranked, as none of their submissions counts: {name_some(absent, 100)}."
+        )
     if constant := [key for key, flat in zip(protocol.keys, working.constant, strict=True) if flat]:
         remarks.append(f"All entries are equal in {', '.join(constant)}, which gives 0 to all.")
     uploads: dict[str, list[str]] = {}
@@ -147,7 +149,7 @@ def _standing(
                 for i, aspect in enumerate(protocol.aspects)
             },
             chance_of_first=float(spread.first[index]),
-            group=spread.groups[index],
+            group=int(spread.groups[index]),
         )
     return Standing(
         name=entry.name,

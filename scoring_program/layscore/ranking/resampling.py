@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
 from layscore.errors import SetupError
 from layscore.protocol import Protocol
@@ -26,7 +27,7 @@ class Spread:
     aspect_scores: Floats
     aspect_places: Places
     first: Floats
-    groups: list[int]
+    groups: Places
 
 
 def has_examples(entry: Entry) -> bool:
@@ -79,12 +80,12 @@ def weighted_means(
 
 
 def bootstrap(
-    datasets: Sequence[Floats], protocol: Protocol, order: Sequence[int], resamples: int, seed: int
+    datasets: Sequence[Floats], protocol: Protocol, observed: Places, resamples: int, seed: int
 ) -> Spread:
-    """`order` lists the entries best first."""
-    shape = (len(order), len(protocol.aspects) + 1, resamples)  # the overall result comes last
+    """`observed` holds the entries' places on the real data."""
+    shape = (len(observed), len(protocol.aspects) + 1, resamples)  # the overall result comes last
     scores, places = np.empty(shape, dtype=np.float32), np.empty(shape, dtype=np.int32)
-    first = np.zeros(len(order))
+    first = np.zeros(len(observed))
     done = 0
     for means in weighted_means(datasets, resamples, seed):
         working = work_out(means, protocol)
@@ -98,17 +99,23 @@ def bootstrap(
     ends = [int(TAIL * (resamples - 1)), resamples - 1 - int(TAIL * (resamples - 1))]
     score_ends = np.array([np.sort(own)[:, ends] for own in scores], dtype=np.float64).round(6)
     place_ends = np.array([np.sort(own)[:, ends] for own in places], dtype=np.int64)
-
-    groups, group, leader = [0] * len(order), 1, order[0]
-    for index in order:
-        if np.mean(places[leader, -1] < places[index, -1]) >= 1 - TAIL:
-            group, leader = group + 1, index
-        groups[index] = group
     return Spread(
         overall=score_ends[:, -1],
         places=place_ends[:, -1],
         aspect_scores=score_ends[:, :-1],
         aspect_places=place_ends[:, :-1],
         first=first / resamples,
-        groups=groups,
+        groups=_group(observed, places[:, -1]),
     )
+
+
+def _group(observed: Places, resampled: NDArray[np.int32]) -> Places:
+    """Walk down the ranking until the group's leader is clearly ahead. Ties move together."""
+    groups = np.empty_like(observed)
+    group, leader = 0, None
+    for place in np.unique(observed):
+        tied = resampled[observed == place]
+        if leader is None or np.mean(leader < tied.min(axis=0)) >= 1 - TAIL:
+            group, leader = group + 1, tied.max(axis=0)
+        groups[observed == place] = group
+    return groups

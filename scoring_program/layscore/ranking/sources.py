@@ -19,6 +19,7 @@ from layscore.ranking.json_sources import board_phase, named_scores, read_json
 from layscore.ranking.tables import read_table
 from layscore.results import Result
 
+_WRAPPING = re.compile(r"^```\w*\r?$|\A//.*", re.MULTILINE)  # a code fence, an opening comment
 _SCORE_LINE = re.compile(r"([^:,;\t]+):\s*(\S*)")
 
 
@@ -57,6 +58,7 @@ def _read_files(files: list[tuple[Path, str]], labels: Labels, notes: list[str])
     entries = []
     for path, text in files:
         source, dataset = str(path), labels.dataset(path.stem)
+        text = _WRAPPING.sub("", text)
         if (pairs := _score_pairs(text, source)) is not None:
             name = path.stem.removesuffix("_scores")
             if part := dataset or (name in labels.protocol.datasets and name):

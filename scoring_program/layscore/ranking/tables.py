@@ -5,26 +5,18 @@ from __future__ import annotations
 import math
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from itertools import zip_longest
 
 from layscore.errors import SetupError
 from layscore.ranking import cells, headers
+from layscore.ranking.blocks import BLANK, Block, find_tables
 from layscore.ranking.cells import Labels, Row, fold, parse_number
 from layscore.ranking.entries import Entry, Moment, name_some
 from layscore.ranking.headers import Header
 
 STATISTICS = ("min", "minimum", "max", "maximum", "mean", "average", "avg", "total", "sum")
-_REMARK = re.compile(r"[#*†]|(notes?|source|generated|exported)\b|(\S+ ){6}", re.IGNORECASE)
 _THOUSANDS = re.compile(r"-?[1-9]\d{0,2},\d{3}")
-_RULE = re.compile(r"[-:=+ ]+")  # under the header of a Markdown table
-_BLANK = Row(0, ())
-
-
-@dataclass
-class _Table:
-    header: Header
-    rows: list[tuple[Row, str | None]] = field(default_factory=list)  # each with its dataset
 
 
 def read_table(text: str, source: str, labels: Labels, notes: list[str]) -> list[Entry]:
@@ -37,13 +29,13 @@ def read_table(text: str, source: str, labels: Labels, notes: list[str]) -> list
 
 
 def read_rows(rows: list[Row], source: str, labels: Labels, notes: list[str]) -> list[Entry]:
-    for row, below in zip_longest(rows, rows[1:], fillvalue=_BLANK):
+    for row, below in zip_longest(rows, rows[1:], fillvalue=BLANK):
         headers.refuse_column_groups(row, below, source)
         if row.runs_on:
             raise SetupError(
                 f"{source}, line {row.line}: a cell runs over several lines. Close its quote."
             )
-    tables = _find_tables(rows, source, labels, notes)
+    tables = find_tables(rows, source, labels, notes)
     if not tables:
         first = next((" ".join(filter(None, row.cells)) for row in rows if any(row.cells)), "")
         raise SetupError(
@@ -73,67 +65,7 @@ def read_rows(rows: list[Row], source: str, labels: Labels, notes: list[str]) ->
     return kept
 
 
-def _find_tables(rows: list[Row], source: str, labels: Labels, notes: list[str]) -> list[_Table]:
-    tables: list[_Table] = []
-    table: _Table | None = None
-    dataset: str | None = None
-    title: str | None = None  # a dataset named since the last row of scores
-    strays: list[Row] = []  # a name and no scores: a title, unless scores follow
-    last = 0
-    for index, row in enumerate(rows):
-        above, below = (
-            rows[index - 1] if index else _BLANK,
-            (rows[index + 1 : index + 2] or [_BLANK])[0],
-        )
-        if headers.is_header(row, labels):
-            table = _Table(headers.read_header(row, above, labels, source))
-            tables.append(table)
-            dataset = labels.dataset(" ".join(row.cells)) or title
-            title, strays, last = None, [], index
-            continue
-        if _RULE.fullmatch("".join(row.cells)) and any("---" in cell for cell in row.cells):
-            continue
-        if table:
-            row = _unwrapped(row, table.header)
-        words = [cell for cell in row.cells if fold(cell) and not parse_number(cell)]
-        scored = [row.cell(i) for i in table.header.columns.values()] if table else []
-        if table and (any(map(parse_number, scored)) or (words and not table.header.columns)):
-            dataset, title = title or dataset, None
-            table.rows += [(stray, dataset) for stray in strays] + [(row, dataset)]
-            strays, last = [], index
-        elif not words and not (table and row.cell(next(iter(table.header.names), None))):
-            continue
-        elif named := labels.dataset(" ".join(words)):
-            title = named
-        elif table and _starts_other_table(row, table.header):
-            table = None
-        elif table and not _REMARK.match(" ".join(words[:1])):
-            if any(map(fold, scored)) and headers.is_header(below, labels):
-                continue  # the upper half of the next header
-            if any(scored) or (last == index - 1 and not headers.is_header(below, labels)):
-                table.rows.append((row, dataset))
-                last = index
-            else:
-                strays.append(row)
-    notes += [
-        f"{source}, line {row.line}: {' '.join(filter(None, row.cells))[:60]!r} stands apart "
-        "from the table, without scores, and was not read as an entry."
-        for row in strays
-    ]
-    return tables
-
-
-def _unwrapped(row: Row, header: Header) -> Row:
-    if any(cells.BYTES_REPR.fullmatch(row.cell(index)) for index in header.columns.values()):
-        return Row(row.line, tuple(cells.unwrap(cell) for cell in row.cells))
-    return row
-
-
-def _starts_other_table(row: Row, header: Header) -> bool:
-    return headers.names_entries(row) and any(fold(row.cell(i)) for i in header.columns.values())
-
-
-def _name_columns(table: _Table) -> Sequence[int]:
+def _name_columns(table: Block) -> Sequence[int]:
     """Without a header for it: the first column of words, else the one before the scores."""
     header = table.header
     if header.names:
@@ -146,11 +78,12 @@ def _name_columns(table: _Table) -> Sequence[int]:
     worded = [
         i for i in free if any(r.cell(i) and not parse_number(r.cell(i)) for r, _ in table.rows)
     ]
-    before = [i for i in range(min(header.columns.values())) if i != header.facts.get("dataset")]
+    others = [index for fact, index in header.facts.items() if fact != "submission"]
+    before = [i for i in range(min(header.columns.values())) if i not in others]
     return worded[:1] or before[-1:]
 
 
-def _entries(table: _Table, source: str, labels: Labels) -> list[Entry]:
+def _entries(table: Block, source: str, labels: Labels) -> list[Entry]:
     header, name_columns = table.header, _name_columns(table)
     if table.rows and not name_columns:
         raise SetupError(

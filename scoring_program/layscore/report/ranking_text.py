@@ -8,7 +8,7 @@ from layscore.ranking.sensitivity import Podium
 from layscore.report.text_tables import LAYOUTS, Section, Table, spreadsheet
 
 ARROWS = {"higher": "↑", "lower": "↓"}
-GROUPS = "A new group starts at an entry that the group's best beats in 97.5% of resamples."
+GROUPS = "A group ends before the first entry that its leader beats in 97.5% of resamples."
 
 
 def render_ranking_text(ranking: Ranking, form: str) -> str:
@@ -85,8 +85,18 @@ def ranking_table(ranking: Ranking) -> Table:
     )
 
 
+def _shown_columns(ranking: Ranking) -> list[Column]:
+    """A table that was published with two decimals is not padded to four."""
+    return [
+        column.model_copy(update={"decimals": min(2, column.decimals)})
+        if all(round(s.scores[column.key], 2) == s.scores[column.key] for s in ranking.standings)
+        else column
+        for column in ranking.protocol.columns
+    ]
+
+
 def scores_table(ranking: Ranking) -> Table:
-    columns = ranking.protocol.columns
+    columns = _shown_columns(ranking)
     extremes = [ranking.extremes(column.key) for column in columns]
     rows = [
         [s.label, *(f"{s.scores[c.key]:.{c.decimals}f}" for c in columns)]
@@ -105,7 +115,7 @@ def scores_table(ranking: Ranking) -> Table:
 
 
 def normalised_table(ranking: Ranking) -> Table:
-    columns, aspects = ranking.protocol.columns, ranking.protocol.aspects
+    columns, aspects = _shown_columns(ranking), ranking.protocol.aspects
     caption = "(score - min) / (max - min). An aspect's score is the mean of its columns."
     if flipped := [
         column.title for column in columns if column.direction != aspects[column.aspect]
@@ -120,7 +130,14 @@ def normalised_table(ranking: Ranking) -> Table:
     return Table(_title("Normalised scores", ranking), caption, headers, rows, (0,))
 
 
-def podium_text(podium: Podium) -> str:
+def removals_by_outcome(ranking: Ranking) -> dict[tuple[Podium, Podium], list[str]]:
+    outcomes: dict[tuple[Podium, Podium], list[str]] = {}
+    for change in ranking.podium_changes:
+        outcomes.setdefault((change.before, change.after), []).append(change.removed)
+    return outcomes
+
+
+def _podium_text(podium: Podium) -> str:
     return ", ".join(f"{place}. {label}" for place, label in podium)
 
 
@@ -136,13 +153,14 @@ def remarks(ranking: Ranking) -> list[Section]:
 
 def background(ranking: Ranking) -> list[Section]:
     firmness = [
-        f"Without {c.removed}, the podium is {podium_text(c.after)} "
-        f"rather than {podium_text(c.before)}."
-        for c in ranking.podium_changes
+        f"Without {' or '.join(removed)}, the podium is {_podium_text(after)} "
+        f"rather than {_podium_text(before)}."
+        for (before, after), removed in removals_by_outcome(ranking).items()
     ] or ["Removing any one entry leaves the others' podium as it is."]
     if own := ranking.bootstrap:
         firmness.append(f"Paired bootstrap: {own.resamples:,} resamples, seed {own.seed}. {GROUPS}")
-    warnings = [f"{s.label}: {warning}" for s in ranking.standings for warning in s.warnings]
+    warned = ", ".join(f"{s.label} ({len(s.warnings)})" for s in ranking.standings if s.warnings)
+    warnings = [f"{warned}. The report (--out) and the JSON have them in full."] if warned else []
     return [
         ("How firm it is", firmness),
         ("Entries' warnings", warnings),

@@ -85,6 +85,12 @@ def latex(tables: Sequence[Table], sections: Sequence[Section]) -> str:
     def escape(text: str) -> str:
         return re.sub(r"[^-]|-(?=-)", lambda match: _LATEX.get(match[0], match[0]), clean(text))
 
+    def heading(text: str) -> str:
+        """With its arrow underneath, so that ten columns fit a page."""
+        title, _, arrow = text.rpartition(" ")
+        stacked = rf"\shortstack[r]{{{escape(title)}\\{escape(arrow)}}}"
+        return stacked if arrow in ("↑", "↓") else escape(text)
+
     def cell(table: Table, row: int, column: int) -> str:
         text = escape(table.rows[row][column])
         if column not in table.text_columns:
@@ -100,10 +106,10 @@ def latex(tables: Sequence[Table], sections: Sequence[Section]) -> str:
         lines += [
             r"\begin{table*}[tp]",
             r"\centering" + (r"\scriptsize" if len(body) > 40 or len(width) > 8 else r"\small"),
-            r"\setlength{\tabcolsep}{3pt}",
+            rf"\setlength{{\tabcolsep}}{{{2 if len(width) > 10 else 4}pt}}",
             rf"\begin{{tabular}}{{{''.join(side[0] for side in table.alignment)}}}",
             r"\toprule",
-            " & ".join(map(escape, table.headers)) + r" \\",
+            " & ".join(map(heading, table.headers)) + r" \\",
             r"\midrule",
             *body,
             r"\bottomrule",
@@ -111,7 +117,7 @@ def latex(tables: Sequence[Table], sections: Sequence[Section]) -> str:
             rf"\caption{{{escape(table.title)}. {escape(table.caption)}}}",
             r"\end{table*}",
         ]
-    lines += [f"% {heading}: {escape(line)}" for heading, own in sections for line in own]
+    lines += [f"% {topic}: {escape(line)}" for topic, own in sections for line in own]
     return "\n".join(lines) + "\n"
 
 
