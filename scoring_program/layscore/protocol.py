@@ -17,6 +17,8 @@ from layscore.schema import Record
 
 Direction = Literal["higher", "lower"]
 LowercaseName = Annotated[str, StringConstraints(pattern=r"^[a-z][a-z0-9_-]*$")]
+# Columns of examples.csv, and words that Codabench's YAML parser would not read as text.
+_RESERVED_KEYS = {"dataset", "id", "yes", "no", "on", "off", "true", "false", "null"}
 
 
 class Dataset(Record):
@@ -75,6 +77,8 @@ class Protocol(Record):
             field = f"columns.{index}"
             if column.key.lower() in seen:
                 raise ValueError(f"{field}.key: {column.key} is used twice")
+            if column.key.lower() in _RESERVED_KEYS:
+                raise ValueError(f"{field}.key: {column.key} is reserved; choose another")
             seen.add(column.key.lower())
             if column.aspect not in self.aspects:
                 raise ValueError(f"{field}.aspect: use one of {', '.join(self.aspects)}")

@@ -57,6 +57,8 @@ def _read_with_base(path: Path) -> dict[str, Any]:
             f"{path}: format: this layscore reads format {FORMAT}, not {data['format']}. "
             "Upgrade layscore, or correct the field."
         )
+    if "folder" in data:
+        raise ValueError("folder: unknown field")
     if "extends" not in data:
         return data
     base = builtin_files().get(str(data.pop("extends")).lower())

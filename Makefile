@@ -1,0 +1,37 @@
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: install demo test lint parity bench audit
+.DEFAULT_GOAL := install
+
+install: .venv/installed
+
+.venv/installed: pyproject.toml constraints.txt
+	@$(PYTHON) -c 'import sys; sys.exit(0 if sys.version_info >= (3, 11) else \
+		"layscore needs Python 3.11 or later: run make PYTHON=python3.11")'
+	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --quiet -c constraints.txt -e '.[neural,fast,parquet,dev]'
+	touch $@
+
+demo: install
+	@$(BIN)/python tools/demo.py
+
+test: install
+	$(BIN)/pytest
+
+lint: install
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+# EXAMPLES=2 checks only that many examples of each dataset with the real models.
+parity: install
+	PARITY_EXAMPLES=$(EXAMPLES) $(BIN)/pytest -m parity -s tests/parity
+
+bench: install
+	$(BIN)/python -m benchmarks.speed $(ARGS)
+
+audit: install
+	$(BIN)/python -m benchmarks.audit $(ARGS)
+
+-include docker/targets.mk

@@ -1,0 +1,175 @@
+import csv
+import io
+import json
+import shutil
+import subprocess
+import sys
+import zipfile
+
+import pytest
+from rouge_score.rouge_scorer import RougeScorer
+
+import layscore
+from layscore import checkpoints, scoring
+from layscore.cli import console
+from layscore.cli.main import main
+from layscore.metrics import Pair
+from layscore.metrics._neural.model import Model
+from tests import plain_loops, workspace
+from tests import tiny_models as tiny
+from tests.workspace import LEXICAL, TOPICS, read_scores, write_references, write_submission
+
+
+@pytest.fixture
+def score(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    write_references(tmp_path / "ref")
+    write_submission(tmp_path / "run")
+    return lambda *words: main(["score", *map(str, words), "--references", "ref", "--out", "out"])
+
+
+def test_scores_are_means_of_dataset_means_of_percentages(score, tmp_path):
+    assert score("run", "--metrics", "rouge") == 0
+    scorer = RougeScorer(["rouge1"], use_stemmer=True)
+    expected = {
+        topic: 100 * scorer.score(workspace.reference(topic), workspace.summary(topic))["rouge1"][2]
+        for topics in TOPICS.values()
+        for topic in topics
+    }
+    with (tmp_path / "out/examples.csv").open() as file:
+        assert {row["id"]: float(row["ROUGE1"]) for row in csv.DictReader(file)} == expected
+    means = [sum(expected[t] for t in topics) / len(topics) for topics in TOPICS.values()]
+    assert read_scores(tmp_path / "out/scores.txt")["ROUGE1"] == pytest.approx(sum(means) / 2)
+
+
+def test_a_subset_is_unofficial_everywhere_and_leaves_no_stale_file(score, tmp_path, capsys):
+    assert score("run", "--metrics", "rouge") == 0
+    capsys.readouterr()
+    assert score("run", "--metrics", "rouge", "--datasets", "PLOS", "--limit", 2) == 0
+    result = layscore.Result.load(tmp_path / "out/result.json")
+    assert (result.signature.examples, len(result.signature.unofficial)) == ({"plos": 2}, 3)
+    assert "UNOFFICIAL" in capsys.readouterr().out
+    assert "UNOFFICIAL" in (tmp_path / "out/detailed_results.html").read_text().upper()
+    assert not (tmp_path / "out/elife_scores.txt").exists()
+
+
+def test_one_bad_submission_does_not_stop_the_rest(score, tmp_path, tiny_models, monkeypatch):
+    write_references(tmp_path / "ref", workspace.tiny_protocol(tiny_models))
+    for name in "abc":
+        write_submission(tmp_path / name / "output", lambda t, n=name: f"System {n} studied {t}.")
+    (tmp_path / "b/output/plos.txt").write_text("Too few.\n")
+    loaded, build = [], Model.build
+    monkeypatch.setattr(
+        Model, "build", lambda m, *a: loaded.append(m.checkpoint.name) or build(m, *a)
+    )
+    assert score("a/output", "b/output", "c/output") == 3
+    assert [path.parent.name for path in sorted(tmp_path.glob("out/*/scores.txt"))] == ["a", "c"]
+    assert "plos.txt" in (tmp_path / "out/b/refused.txt").read_text()
+    assert loaded == ["roberta", "bart", "bert"]
+
+
+def test_an_export_is_rescored_resumed_and_ranked(score, tmp_path, monkeypatch, capsys):
+    write_references(tmp_path / "ref", LEXICAL)
+    with zipfile.ZipFile(tmp_path / "bulk.zip", "w") as export:
+        for number, make in enumerate([workspace.summary, workspace.reference, str.title], 1):
+            upload = shutil.make_archive("upload", "zip", write_submission(tmp_path / "run", make))
+            export.write(upload, f"{number}_team{number}_PhaseId2_2030-05-02_30-15_submission.zip")
+    calls, real = [], scoring.Scorer.score
+
+    def interrupted_once(*args):
+        calls.append(args)
+        if len(calls) == 2:
+            raise KeyboardInterrupt
+        return real(*args)
+
+    monkeypatch.setattr(scoring.Scorer, "score", interrupted_once)
+    assert (score("bulk.zip"), score("bulk.zip"), len(calls)) == (130, 0, 4)
+    capsys.readouterr()
+    assert main(["rank", "out", "--protocol", "ref/protocol.yaml", "--format", "json"]) == 0
+    ranking = json.loads(capsys.readouterr().out)["ranking"]
+    assert {e["name"]: e["aspects"]["Relevance"]["rank"] for e in ranking} == {
+        "team2": 1,
+        "team1": 2,
+        "team3": 3,
+    }
+    write_references(tmp_path / "ref", LEXICAL, str.upper)
+    assert (score("bulk.zip"), len(calls)) == (0, 7)  # other references: nothing is reused
+
+
+def test_2023_runs_each_datasets_led_checkpoint_from_a_folder(score, tmp_path):
+    for seed, dataset in enumerate(TOPICS):
+        tiny.build_led(tmp_path / "led" / f"st1_{dataset}", seed)
+    flags = "--protocol", "biolaysumm-2023", "--metrics", "bartscore", "--model", "bartscore=led"
+    assert score("run", *flags) == 0
+    for dataset, topics in TOPICS.items():
+        pairs = [Pair(workspace.summary(t), source=workspace.article(t)) for t in topics]
+        losses = plain_loops.negative_loss(tmp_path / f"led/st1_{dataset}", pairs, 512, ending="\n")
+        scores = read_scores(tmp_path / f"out/{dataset}_scores.txt")
+        assert scores == pytest.approx({"BARTScore": sum(losses) / len(losses)}, abs=1e-5)
+
+
+@pytest.mark.parametrize(
+    ("flags", "named"),
+    [
+        (["--metrics", "bleu"], "rouge, bertscore"),
+        (["--datasets", "arxiv"], "plos, elife"),
+        (["--model", "rouge=x"], "runs no model"),
+        (["--protocol", "absent.yaml"], "biolaysumm-2023"),
+        (["--protocol", "biolaysumm-2023", "--metrics", "bartscore"], "st1_plos"),
+    ],
+)
+def test_a_wrong_choice_exits_4_and_names_the_right_ones(score, capsys, flags, named):
+    assert score("run", *flags) == 4
+    assert named in capsys.readouterr().err
+
+
+def test_without_the_neural_extra_the_message_says_how_to_install_it(score, capsys, monkeypatch):
+    monkeypatch.setattr(checkpoints, "find_spec", lambda name: None)
+    assert score("run") == 4
+    assert "[neural]" in capsys.readouterr().err
+
+
+def test_a_model_that_cannot_be_downloaded_says_how_to_get_it(score, capsys, monkeypatch):
+    import huggingface_hub
+
+    def refuse(*_, **__):
+        raise OSError("403 Forbidden")
+
+    monkeypatch.setattr(huggingface_hub, "list_repo_files", refuse)
+    assert score("run", "--metrics", "factcc", "--model", "factcc=nobody/nothing") == 4
+    assert "layscore models" in capsys.readouterr().err
+
+
+def test_models_reports_every_model_that_it_could_ready(score, tmp_path, tiny_models, capsys):
+    write_references(tmp_path / "ref", workspace.tiny_protocol(tiny_models))
+    assert main(["models", "--references", "ref", "--model", "bertscore=./absent"]) == 4
+    out, err = capsys.readouterr()
+    assert [line.partition(":")[0] for line in out.splitlines()] == ["bartscore", "factcc"]
+    assert "absent" in err
+
+
+def test_lexical_scoring_never_imports_torch(score):
+    code = (
+        "import sys; from layscore.cli.main import main; sys.exit(main() or 'torch' in sys.modules)"
+    )
+    words = [
+        "score",
+        "run",
+        "--references",
+        "ref",
+        "--out",
+        "out",
+        "--metrics",
+        "rouge,readability",
+    ]
+    assert subprocess.run([sys.executable, "-c", code, *words]).returncode == 0
+
+
+@pytest.mark.parametrize("terminal", [True, False])
+def test_progress_is_a_bar_on_a_terminal_and_lines_in_a_log(monkeypatch, terminal):
+    stream = io.StringIO()
+    stream.isatty = lambda: terminal
+    monkeypatch.setattr(sys, "stderr", stream)
+    assert list(console.show_progress("ab", "rouge", 2)) == ["a", "b"]
+    assert "2/2" in stream.getvalue()
+    assert ("\r" in stream.getvalue()) == terminal

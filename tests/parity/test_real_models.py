@@ -1,0 +1,121 @@
+"""The real checkpoints against stored official values. PARITY_EXAMPLES=N checks a slice."""
+
+import csv
+import os
+from statistics import fmean
+
+import pytest
+
+import layscore
+from layscore.checkpoints import locate
+from layscore.metrics import Pair
+from layscore.metrics._neural.classifying import ClaimClassifier
+from layscore.metrics._neural.matching import EmbeddingMatcher
+from layscore.protocols import load_protocol
+from layscore.runtime import Runtime
+from layscore.sentences import split_sentences
+from tests import plain_loops
+from tests.workspace import read_records, read_scores
+
+pytestmark = pytest.mark.parity
+
+SLICE = int(os.environ.get("PARITY_EXAMPLES") or 0) or None
+MODELS = {name: options.get("model") for name, options in load_protocol().metrics.items()}
+STAND_IN = "facebook/bart-large-mnli"
+
+
+@pytest.fixture(scope="module")
+def mixtral(shared_data, tmp_path_factory):
+    options = {"cache": tmp_path_factory.mktemp("cache")}
+    paths = shared_data / "systems/mixtral/submission", shared_data / "val-mini"
+    return lambda **more: layscore.evaluate(*paths, **options, **more)
+
+
+def require_close(what, values, expected, tolerance):
+    error = max(abs(a - b) for a, b in zip(values, expected, strict=True))
+    print(f"\n{what}: largest error {error:.1e} on {len(expected)} values")
+    assert error <= tolerance
+
+
+def test_bertscore_keeps_the_leading_space():
+    matcher = EmbeddingMatcher(locate(MODELS["bertscore"]), Runtime(), None)
+    assert matcher.tokenize("Yersinia pestis")[0] == (0, 854, 268, 38090, 19024, 354, 2)
+
+
+@pytest.mark.parametrize(
+    ("stored", "protocol", "key"),
+    [
+        ("BERTScore", "biolaysumm-2023", "BERTScore"),
+        ("BARTScore", "biolaysumm", "BARTScore"),
+        ("BARTScore_with_newline", "biolaysumm-2023", "BARTScore"),
+    ],
+)
+def test_each_summary_matches_the_official_libraries(shared_data, mixtral, stored, protocol, key):
+    limit = min(SLICE or 24, 24)
+    models = {"bartscore": MODELS["bartscore"]}
+    result = mixtral(protocol=protocol, metrics=key.lower(), limit=limit, models=models)
+    with (shared_data / "systems/mixtral/per-example.csv").open() as file:
+        rows = [row for row in csv.DictReader(file) if int(row["line"]) <= limit]
+    values = [result.datasets[r["dataset"]].examples.values[key][int(r["line"]) - 1] for r in rows]
+    require_close(stored, values, [float(row[stored]) for row in rows], 1e-5)
+
+
+@pytest.mark.skipif(bool(SLICE), reason="an official mean needs every example")
+def test_bertscore_means_are_official(shared_data, mixtral):
+    datasets = mixtral(protocol="biolaysumm-2023", metrics="bertscore").datasets
+    folder = shared_data / "systems/mixtral/official"
+    official = [read_scores(folder / f"{name}_scores.txt")["BERTScore"] for name in datasets]
+    require_close(
+        "BERTScore means", [d.scores["BERTScore"] for d in datasets.values()], official, 1e-6
+    )
+
+
+def test_bartscore_matches_its_authors_values(shared_data):
+    records = read_records(shared_data / "factuality/bartscore-stored.jsonl")[:SLICE]
+    pairs = [Pair(record["hypo"], source=record["src"]) for record in records]
+    results = plain_loops.ours("bartscore", MODELS["bartscore"], pairs)
+    expected = [float(record["scores"]["bart_cnn_src_to_hypo"]) for record in records]
+    require_close(
+        "BARTScore, stored", [r.values["log_likelihood"] for r in results], expected, 1e-5
+    )
+
+
+def test_the_stand_in_agrees_with_a_plain_loop(shared_data):
+    records = read_records(shared_data / "factuality/factcc-stored.jsonl")[: 1 if SLICE else 4]
+    pairs = [Pair(" ".join(r["summary_lines"]), source=r["article"]) for r in records]
+    claims = [[(pair.source, s) for s in split_sentences(pair.summary)] for pair in pairs]
+    flat, checkpoint = [claim for own in claims for claim in own], locate(STAND_IN)
+    expected = plain_loops.class_log_probabilities(checkpoint.folder, flat)
+    verdicts = ClaimClassifier(checkpoint, Runtime(), 512, None).judge(flat)
+    probabilities = [verdicts[claim].log_probability for claim in flat]
+    require_close("Stand-in log-probabilities", probabilities, expected[:, 2].tolist(), 1e-3)
+    accepted = (expected.argmax(dim=1) == 2).float().split([len(own) for own in claims])
+    shares = [r.values["consistent"] for r in plain_loops.ours("factcc", STAND_IN, pairs)]
+    assert shares == pytest.approx([own.mean().item() for own in accepted])
+
+
+def test_on_the_stand_in_truth_outscores_contradiction():
+    article = (
+        "We fed 40 mice a diet rich in fibre for six weeks. Their blood sugar fell, and they lost "
+        "weight. Mice on the ordinary diet did not change."
+    )
+    true = "The mice on the fibre diet lost weight. Their blood sugar went down on the diet."
+    false = "The mice on the fibre diet gained weight. No mouse was given any fibre."
+    results = plain_loops.ours("factcc", STAND_IN, [Pair(s, source=article) for s in (true, false)])
+    assert results[0].values["consistent"] > results[1].values["consistent"] == 0
+
+
+def test_factcc_agrees_with_the_stored_values(shared_data):
+    try:
+        checkpoint = locate(os.environ.get("FACTCC_CHECKPOINT") or MODELS["factcc"])
+    except layscore.SetupError:
+        pytest.skip("FactCC's checkpoint cannot be downloaded; FACTCC_CHECKPOINT can name a folder")
+    records = read_records(shared_data / "factuality/factcc-stored.jsonl")[:SLICE]
+    claims = [[(r["article"], line) for line in r["summary_lines"]] for r in records]
+    verdicts = ClaimClassifier(checkpoint, Runtime(), 512, None).judge(sum(claims, []))  # noqa: RUF017
+    agreement = fmean(
+        abs(fmean(verdicts[claim].consistent for claim in own) - record["FactCC"]) < 1e-3
+        for own, record in zip(claims, records, strict=True)
+    )
+    print(f"\nFactCC equals the stored value on {agreement:.0%} of {len(records)} summaries")
+    assert agreement >= 0.9
