@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+from dataclasses import replace
 from pathlib import Path
 
 from layscore.cli.arguments import add_protocol, add_references
@@ -40,6 +41,8 @@ def run(arguments: argparse.Namespace) -> int:
     references, rules = load_phase(arguments)
     submission = read_predictions(arguments.predictions, references, rules, count_tokens)
     write_submission(arguments.out, submission.summaries)
-    print(describe_accepted(submission))
+    # Warnings about the upload as a whole concern the old zip, not the new one.
+    warnings = tuple(warning for warning in submission.warnings if warning.dataset)
+    print(describe_accepted(replace(submission, warnings=warnings)))
     print(f"Wrote {arguments.out}, ready to upload.")
     return 0

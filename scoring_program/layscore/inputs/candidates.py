@@ -6,7 +6,7 @@ from pathlib import Path
 
 from layscore.errors import Problem
 from layscore.inputs.formats import split_name
-from layscore.inputs.types import InputRules
+from layscore.inputs.types import InputRules, Notice
 from layscore.inputs.uploads import ZIP_AGAIN, File, Upload, open_upload
 from layscore.inputs.wording import first_few
 
@@ -29,7 +29,9 @@ _ARCHIVES = {
 }
 
 
-def find_candidates(path: Path, rules: InputRules) -> tuple[dict[str, list[File]], list[Problem]]:
+def find_candidates(
+    path: Path, rules: InputRules
+) -> tuple[dict[str, list[File]], list[Problem], list[Notice]]:
     names = [dataset.name for dataset in rules.datasets]
     upload = open_upload(path, lambda name: dataset_of(name) in names)
     candidates, problems = {}, upload.problems[:20]
@@ -41,7 +43,7 @@ def find_candidates(path: Path, rules: InputRules) -> tuple[dict[str, list[File]
             candidates[name] = files
         else:
             problems.append(_missing(name, upload))
-    return candidates, problems
+    return candidates, problems, upload.notices
 
 
 def dataset_of(file_name: str) -> str | None:

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from layscore.errors import Problem
+from layscore.inputs import limits
 from layscore.inputs.types import Notice
 from layscore.inputs.wording import places
 
@@ -54,7 +55,8 @@ def make_entry(place: int, summary: object, key: str | None = None) -> Entry:
 
 
 def on_one_line(text: str) -> str:
-    if "\n" not in text and "\r" not in text:
+    # A text this long is refused anyway, and splitting it could take gigabytes.
+    if len(text) > limits.CELL_CHARACTERS or ("\n" not in text and "\r" not in text):
         return text.strip()
     lines = text.replace("\r", "\n").split("\n")
     return " ".join(filter(None, map(str.strip, lines)))

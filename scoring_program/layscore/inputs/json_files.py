@@ -6,6 +6,7 @@ import json
 import re
 from typing import Any
 
+from layscore.inputs import limits
 from layscore.inputs.entries import Listing
 from layscore.inputs.records import read_records, summary_fields
 from layscore.inputs.wording import printable, refusal
@@ -17,6 +18,8 @@ _REMEDY = "Write one JSON record a line, as json.dumps does; plain text belongs 
 def read_json(path: str, text: str, dataset: str) -> Listing:
     values = _parse_values(path, text)
     only = values[0][1] if len(values) == 1 else None
+    if isinstance(only, (list, dict)) and len(only) > limits.LINES:
+        raise refusal(path, f"It has more items than the limit of {limits.LINES:,}.", _REMEDY)
     if isinstance(only, dict) and not summary_fields(only, dataset):
         only = [{"id": key, "summary": value} for key, value in only.items()]
     if isinstance(only, list):

@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 
 from layscore.errors import SubmissionError
+from layscore.inputs import limits
 from layscore.inputs.entries import Listing, id_text, make_entry
 from layscore.inputs.wording import first_few, printable, refusal
 
@@ -66,6 +67,9 @@ def read_records(
     listing = Listing(path, (), unit)
     mappings = [(place, record) for place, record in records if isinstance(record, dict)]
     fields = list(dict.fromkeys(field for _, record in mappings for field in record))
+    if len(fields) > limits.FIELDS:
+        message = f"It has more fields than the limit of {limits.FIELDS:,}."
+        raise refusal(path, message, "Keep only the summaries and their ids.")
     summary_field = _choose_summary(path, fields, mappings[0][1], dataset) if mappings else ""
     id_field = _choose_id(path, fields)
     if id_field is None:
@@ -121,14 +125,16 @@ def _check_order(
     listing: Listing, records: Sequence[tuple[int, Mapping[str, object]]], fields: Sequence[str]
 ) -> None:
     """Without ids the file's order counts, so a running number must not contradict it."""
-    for field in (field for field in fields if plain(field) in _POSITIONS):
-        previous = -1
-        for place, record in records:
-            number = id_text(record.get(field)) or ""
-            if not number.isdecimal() or len(number) > 18:
-                continue
-            if int(number) < previous:
-                message = f"The records have no id, and their {printable(field)} is out of order."
-                remedy = "Sort them as the articles are sorted, or give each its article's id."
-                raise SubmissionError([listing.problem(place, message, remedy)])
-            previous = int(number)
+    field = next((field for field in fields if plain(field) in _POSITIONS), None)
+    if field is None:
+        return
+    previous = -1
+    for place, record in records:
+        number = id_text(record.get(field)) or ""
+        if not number.isdecimal() or len(number) > 18:
+            continue
+        if int(number) < previous:
+            message = f"The records have no id, and their {printable(field)} is out of order."
+            remedy = "Sort them as the articles are sorted, or give each its article's id."
+            raise SubmissionError([listing.problem(place, message, remedy)])
+        previous = int(number)

@@ -16,11 +16,13 @@ from layscore.inputs.wording import first_few
 _LEFTOVER = re.compile(
     r"</?(?:pad|s|unk|bos|eos|sep|mask|n|think|start_of_turn|end_of_turn|extra_id_\d{1,3})>"
     r"|<\|\w{1,30}\|>|<</?SYS>>|\[/?(?:INST|CLS|SEP|PAD|UNK|MASK)\]"
+    r"|\x1b\[[\d;]{0,20}m"  # a terminal's colour code
     r"|\\n(?!(?:u|eq?|abla)\b)"  # but not LaTeX's \nu
 )
 _JSON = re.compile(r"""[\[{]\s{0,9}\{?\s{0,9}["']""")
+_TABLE_ROW = re.compile(r'[\w./-]{1,60}(?:\t|[,;]")|\d{1,9}[,;][A-Z]|".*"$')
 _WORD = re.compile(r"\w+")
-_STOPS = re.compile(r"(?<!\b[^\W\d])[.!?](?!\d)")  # but not those of U.S. or 3.5
+_STOPS = re.compile(r"[.!?](?<!\b[^\W\d].)(?!\d)")  # but not those of U.S. or 3.5
 _SEEN_BY_ROUGE = re.compile(r"[A-Za-z0-9]")
 _NOT_LETTERS = (string.punctuation + string.whitespace).encode()
 
@@ -62,6 +64,11 @@ def _leftovers(name: str, listing: Listing) -> Iterator[Notice]:
     if found := [entry for entry in listing.entries if _JSON.match(entry.text)]:
         advice = f"Its keys and brackets are scored as text. If it is JSON, name it {name}.jsonl."
         yield listing.notice("json_in_text", name, found, "JSON in place of plain text", advice)
+    found = [entry for entry in listing.entries if _TABLE_ROW.match(entry.text)]
+    if 3 * len(found) > len(listing.entries):
+        finding = "Table rows in place of plain text"
+        advice = f"Ids and quoting are scored as text. Add a header row, and name it {name}.csv."
+        yield listing.notice("table_in_text", name, found, finding, advice)
 
 
 def _repeats(name: str, listing: Listing) -> Iterator[Notice]:

@@ -5,46 +5,54 @@ from __future__ import annotations
 import heapq
 import math
 import re
+import sys
+from array import array
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 _WORD = re.compile(r"[^\W\d_][^\W_]{2,}")
 _CHARACTERS = 6_000  # an article's opening says what it is about
 _STEM = 6
 # These bound the work for one summary, so that checking grows linearly.
 _WORDS_PER_SUMMARY = 30
+_WORDS_PER_ARTICLE = 100
 _ARTICLES_PER_WORD = 40
 
 Vector = dict[str, float]
 
 
 def _stems(text: str) -> Counter[str]:
-    return Counter(word[:_STEM] for word in _WORD.findall(text[:_CHARACTERS].lower()))
+    return Counter([word[:_STEM] for word in _WORD.findall(text[:_CHARACTERS].lower())])
 
 
 class ArticleIndex:
     """Cosine similarity of TF-IDF vectors."""
 
     def __init__(self, articles: Sequence[str]) -> None:
-        counts = [_stems(article) for article in articles]
-        spread = Counter(stem for own in counts for stem in own)
-        self._rarest = math.log(len(counts) + 1)
+        # Shared strings and arrays: a dictionary for each article costs several times as much.
+        counts = [
+            (tuple(map(sys.intern, own)), array("H", own.values())) for own in map(_stems, articles)
+        ]
+        spread = Counter(stem for stems, _ in counts for stem in stems)
+        self._rarest = math.log(len(articles) + 1)
         self._rarity = {stem: self._rarest - math.log(n) for stem, n in spread.items()}
-        self._articles = [self._weigh(own) for own in counts]
+        self._articles = []
         postings: dict[str, list[tuple[float, int]]] = defaultdict(list)
-        for index, vector in enumerate(self._articles):
-            for stem, weight in vector.items():
-                postings[stem].append((weight, index))
+        for index, (stems, numbers) in enumerate(counts):
+            vector = self._weigh(zip(stems, numbers))
+            self._articles.append((stems, array("d", vector.values())))
+            for stem in sorted(stems, key=vector.__getitem__)[-_WORDS_PER_ARTICLE:]:
+                postings[stem].append((vector[stem], index))
         self._postings = {
             stem: heapq.nlargest(_ARTICLES_PER_WORD, own) for stem, own in postings.items()
         }
 
     def vector(self, summary: str) -> Vector:
-        return self._weigh(_stems(summary))
+        return self._weigh(_stems(summary).items())
 
     def similarity(self, summary: Vector, article: int) -> float:
-        weights = self._articles[article]
-        return sum(weight * weights.get(stem, 0.0) for stem, weight in summary.items())
+        pairs = zip(*self._articles[article])
+        return sum(weight * summary[stem] for stem, weight in pairs if stem in summary)
 
     def nearest(self, summary: Vector) -> int | None:
         scores: dict[int, float] = defaultdict(float)
@@ -54,10 +62,10 @@ class ArticleIndex:
                 scores[article] += weight * summary[stem]
         return max(scores, key=scores.__getitem__, default=None)
 
-    def _weigh(self, counts: Counter[str]) -> Vector:
+    def _weigh(self, counts: Iterable[tuple[str, int]]) -> Vector:
         weights = {
             stem: (1 + math.log(count)) * self._rarity.get(stem, self._rarest)
-            for stem, count in counts.items()
+            for stem, count in counts
         }
-        length = math.sqrt(sum(weight * weight for weight in weights.values()))
+        length = math.hypot(*weights.values())
         return {stem: weight / length for stem, weight in weights.items()}

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence, Set
 from dataclasses import replace
 from pathlib import Path
 
@@ -29,9 +29,10 @@ def read_submission(
     count_tokens: Callable[[str], int] | None = None,
 ) -> Submission:
     """Read a folder, a zip or a lone dataset's file, or raise every problem at once."""
-    candidates, problems = find_candidates(path, rules)
+    candidates, problems, notices = find_candidates(path, rules)
     checker = Checker(references, rules, limit, count_tokens)
     checker.problems += problems
+    checker.notices += notices
     for dataset, files in candidates.items():
         checker.add_files(dataset, files)
     return checker.finish()
@@ -84,10 +85,11 @@ class Checker:
     def add_list(self, dataset: str, summaries: Mapping[str, Sequence[str]]) -> None:
         found = [own for name, own in summaries.items() if str(name).lower() == dataset]
         try:
-            if len(found) != 1 or isinstance(found[0], (str, bytes, Mapping)):
+            own = found[0] if len(found) == 1 else None
+            if not isinstance(own, Iterable) or isinstance(own, (str, bytes, Mapping, Set)):
                 message = f"Expected one list of summaries; the keys are {first_few([*summaries])}."
                 raise refusal(dataset, message, f"Pass a list under '{dataset}'.")
-            self._add(dataset, read_records(dataset, [*enumerate(found[0], 1)], dataset, "item"))
+            self._add(dataset, read_records(dataset, [*enumerate(own, 1)], dataset, "item"))
         except SubmissionError as error:
             self.problems += error.problems
 

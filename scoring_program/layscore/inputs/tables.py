@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import csv
-import io
+import re
 from collections.abc import Iterator
+from itertools import islice
 
 from layscore.errors import SubmissionError
 from layscore.inputs import limits
@@ -13,13 +14,14 @@ from layscore.inputs.records import read_records, summary_fields
 from layscore.inputs.wording import printable, refusal
 
 DELIMITERS = "\t,;|"
+_LINE = re.compile(r".*\n|.+")  # lazily, where splitting would copy the whole file
 _TITLE_ROWS = 10
 _HEADER_CHARACTERS = 10_000
 _QUOTE_IT = "Save it with a CSV writer, which quotes separators and doubles quotation marks."
 
 
 def read_table(path: str, text: str, dataset: str) -> Listing:
-    *top, _ = (text + "\n").split("\n", _TITLE_ROWS + 1)
+    top = [line[:_HEADER_CHARACTERS].rstrip("\n") for line in _lines(text, 0, _TITLE_ROWS + 1)]
     headers = [
         (len(cells), index, delimiter, cells)
         for index, line in enumerate(top)
@@ -29,23 +31,26 @@ def read_table(path: str, text: str, dataset: str) -> Listing:
     if not headers:
         raise refusal(
             path,
-            f"No header row names a summary column; the file begins '{printable(top[0], 40)}'.",
+            f"No header row names a summary column; the file begins '{printable(text, 40)}'.",
             "Start it with a row such as id,generated_summary.",
         )
     # A title may be the one word "Summary", and a summary may hold ", output,".
     named = [h for h in headers if all(cell.count(" ") < 5 for cell in h[3])] or headers
     _, index, delimiter, header = min(named, key=lambda h: (h[0] == 1, h[1], -h[0]))
-    body = text[sum(len(line) + 1 for line in top[: index + 1]) :]
-    previous_limit = csv.field_size_limit(limits.FILE_BYTES)
+    previous_limit = csv.field_size_limit(limits.CELL_CHARACTERS)
     try:
-        records = _records(path, body, delimiter, header, first_line=index + 2)
+        records = _records(path, text, delimiter, header, first_line=index + 2)
     finally:
         csv.field_size_limit(previous_limit)
     return read_records(path, records, dataset)
 
 
+def _lines(text: str, start: int, stop: int | None = None) -> Iterator[str]:
+    return (line.group() for line in islice(_LINE.finditer(text), start, stop))
+
+
 def _header_cells(line: str, delimiter: str) -> list[str]:
-    rows = csv.reader([line[:_HEADER_CHARACTERS]], delimiter=delimiter, skipinitialspace=True)
+    rows = csv.reader([line], delimiter=delimiter, skipinitialspace=True)
     cells = [cell.strip() for cell in next(rows, [])]
     while cells and not cells[-1]:
         cells.pop()
@@ -54,18 +59,18 @@ def _header_cells(line: str, delimiter: str) -> list[str]:
 
 
 def _records(
-    path: str, body: str, delimiter: str, header: list[str], first_line: int
+    path: str, text: str, delimiter: str, header: list[str], first_line: int
 ) -> list[tuple[int, object]]:
     names = [name for name in header if name]
     if len(set(names)) < len(names):
         raise refusal(path, "Two columns have the same name.", "Keep one.", first_line - 1)
     try:
-        rows = list(_rows(path, body, delimiter, first_line, quoted=True))
+        rows = list(_rows(path, text, delimiter, first_line, quoted=True))
     except SubmissionError as error:
         # Joined with tabs by hand, a summary may simply begin with a quotation.
-        if delimiter != "\t" or '""' in body or "end of data" in str(error):
+        if delimiter != "\t" or '""' in text or "end of data" in str(error):
             raise
-        rows = list(_rows(path, body, delimiter, first_line, quoted=False))
+        rows = list(_rows(path, text, delimiter, first_line, quoted=False))
     records: list[tuple[int, object]] = []
     for line, cells in rows:
         if len(cells) < len(header) or any(cell.strip() for cell in cells[len(header) :]):
@@ -76,10 +81,10 @@ def _records(
 
 
 def _rows(
-    path: str, body: str, delimiter: str, first_line: int, quoted: bool
+    path: str, text: str, delimiter: str, first_line: int, quoted: bool
 ) -> Iterator[tuple[int, list[str]]]:
     reader = csv.reader(
-        io.StringIO(body),
+        _lines(text, first_line - 1),
         delimiter=delimiter,
         quoting=csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE,
         skipinitialspace=True,
@@ -92,5 +97,6 @@ def _rows(
                 yield line, cells
             line = first_line + reader.line_num
     except csv.Error as error:
-        message = f"The quotation marks do not pair up ({printable(str(error))})."
+        fault = "A cell is too long" if "limit" in str(error) else "Quotation marks do not pair up"
+        message = f"{fault} ({printable(str(error))})."
         raise refusal(path, message, _QUOTE_IT, line) from None

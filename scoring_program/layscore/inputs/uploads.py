@@ -16,6 +16,7 @@ from pathlib import Path
 from layscore.errors import Problem
 from layscore.inputs import limits
 from layscore.inputs.decoding import foreign_format
+from layscore.inputs.types import Notice
 from layscore.inputs.wording import printable, refusal
 
 ZIP_AGAIN = "Make an ordinary zip that holds just the files of summaries."
@@ -46,6 +47,7 @@ class Upload:
     files: list[File] = field(default_factory=list)  # the wanted ones
     others: list[str] = field(default_factory=list)  # paths of the rest, without litter
     problems: list[Problem] = field(default_factory=list)
+    notices: list[Notice] = field(default_factory=list)
     is_one_file: bool = False
 
 
@@ -157,6 +159,9 @@ class _Walker:
             )
         elif stat.S_ISLNK(member.external_attr >> 16):
             self._refuse_link(shown)
+        elif not prefix and path in ("metadata", "metadata.yaml"):
+            message = f"Codabench fails a zip with a file named {path} at its top. Leave it out."
+            self.upload.notices.append(Notice("metadata_file", "", message))
         elif not parts or path.endswith("/") or any(_is_litter(part) for part in parts):
             return
         elif _is_zip(path):

@@ -1,0 +1,174 @@
+"""Measure checking: its time and growth, refusals past the limits, and each warning's rate.
+
+    python benchmarks/checking.py [DATA]
+
+DATA holds val-mini/, val-full/ and systems/. Each case is a fresh `layscore check` process under
+a 500 MB cap on its address space. Linux only.
+"""
+
+from __future__ import annotations
+
+import argparse
+import gzip
+import io
+import json
+import os
+import random
+import resource
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+import zipfile
+from collections import Counter
+from collections.abc import Callable, Iterable
+from pathlib import Path
+
+from tabulate import tabulate
+
+from layscore.inputs import limits
+from layscore.inputs.references import load_references
+from layscore.inputs.submission import read_submission
+from layscore.protocols import load_protocol
+
+MEMORY_CAP = 500_000_000
+RULES = load_protocol().input_rules()
+MEGABYTE = limits.MEGABYTE
+# Linux reports a child's peak as at least its parent's, so the child reads its own.
+CHECK = """
+import sys
+from layscore.cli.main import main
+status = main(["check", *sys.argv[1:]])
+print(open("/proc/self/status").read().split("VmHWM:")[1].split()[0])
+sys.exit(status)
+"""
+
+
+def check(submission: Path, references: Path, status: int, repeats: int = 1) -> list[float]:
+    """Median wall seconds, CPU seconds and peak megabytes."""
+    runs = []
+    for _ in range(repeats):
+        start, cpu = time.perf_counter(), sum(os.times()[2:4])
+        done = subprocess.run(
+            [sys.executable, "-c", CHECK, submission, "--references", references],
+            capture_output=True,
+            text=True,
+            env={**os.environ, "OPENBLAS_NUM_THREADS": "1"},  # each thread reserves address space
+            preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_AS, (MEMORY_CAP, MEMORY_CAP)),
+        )
+        if done.returncode != status:
+            sys.exit(f"{submission}: exit {done.returncode}, not {status}\n{done.stderr[-2000:]}")
+        peak = int(done.stdout.split()[-1]) / 1000
+        runs.append((time.perf_counter() - start, sum(os.times()[2:4]) - cpu, peak))
+    return [statistics.median(column) for column in zip(*runs, strict=True)]
+
+
+def zipped(members: Iterable[tuple[str, Iterable[bytes]]]) -> bytes:
+    data = io.BytesIO()
+    with zipfile.ZipFile(data, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+        for name, chunks in members:
+            with archive.open(name, "w") as member:
+                member.writelines(chunks)
+    return data.getvalue()
+
+
+def nested(depth: int) -> bytes:
+    return zipped([("inner.zip", [nested(depth - 1)] if depth else [])])
+
+
+def filled(name: str, unit: str, head: str = "", tail: str = "") -> Callable[[], bytes]:
+    """A zip with the largest file allowed. One emoji makes Python store 4 bytes a character."""
+    count = (limits.FILE_BYTES - 100) // len(unit)
+    return lambda: zipped([(name, [(head + unit * count + "\N{OTTER}" + tail).encode()])])
+
+
+PAST_A_LIMIT: dict[str, Callable[[], bytes]] = {
+    "1 GB unpacked": lambda: zipped([("plos.txt", [b"a" * MEGABYTE] * 1024)]),
+    "200,000 members": lambda: zipped((str(number), []) for number in range(200_000)),
+    "50 nested zips": lambda: nested(50),
+    "32 MB, one word": filled("plos.txt", "a"),
+    "32 MB, one summary": filled("plos.txt", "It is so. "),
+    "32 MB of line ends": filled("plos.txt", "\r"),
+    "32 MB, 9,000 sentences a line": filled("plos.txt", "It is so. " * 9_000 + "\r\n"),
+    "32 MB, 190,000 lines": filled("plos.txt", "It is so. " * 17 + "Yes, so\r\n"),
+    "32 MB of JSON lists": filled("plos.json", "[],", "["),
+    "32 MB, one JSON string": filled("plos.json", "so\\n", '["', '"]'),
+    "32 MB, one CSV cell": filled("plos.csv", "word ", "id,summary\n1,"),
+}
+
+
+def write_task(folder: Path, data: Path, size: int) -> None:
+    """`size` real articles and summaries per dataset, each copy with words of its own."""
+    examples = load_references(data / "val-mini", RULES).examples["plos"]
+    summaries = (data / "systems/mixtral/submission/plos.txt").read_text("utf-8").split("\n")
+    (folder / "res").mkdir(parents=True)
+    for offset, dataset in enumerate(RULES.datasets):
+        with (
+            (folder / f"{dataset.name}.jsonl").open("w") as articles,
+            (folder / "res" / f"{dataset.name}.txt").open("w", encoding="utf-8") as own,
+        ):
+            for number in range(offset * size, (offset + 1) * size):
+                index, mark = number % len(examples), f"w{number}x"
+                print(json.dumps({"article": f"{mark} {examples[index].source}"}), file=articles)
+                print(mark, summaries[index], file=own)
+
+
+def write_clusters(folder: Path) -> None:
+    """WCEP's real size, with extracts from each cluster's last article: the slowest case."""
+    generator = random.Random(0)
+    words = ["".join(generator.choices("aeioubcdlmnrst", k=6)) for _ in range(5_000)]
+    sentences = [" ".join(generator.choices(words, k=18)).capitalize() + "." for _ in range(5_000)]
+    (folder / "res").mkdir(parents=True)
+    (folder / "protocol.yaml").write_text("extends: wcep\n")
+    with (
+        gzip.open(folder / "test.jsonl.gz", "wt", compresslevel=1) as clusters,
+        (folder / "res" / "wcep.jsonl").open("w") as own,
+    ):
+        for number in range(1_022):
+            texts = [" ".join(generator.choices(sentences, k=31)) for _ in range(99)]
+            articles = [{"text": text} for text in [*texts, f"Event {number} came last."]]
+            record = {"id": number, "summary": sentences[number], "articles": articles}
+            print(json.dumps(record), file=clusters)
+            print(json.dumps({"cluster_id": number, "summary": [articles[-1]["text"]]}), file=own)
+
+
+def warning_rates(data: Path) -> str:
+    rows = []
+    for system in sorted((data / "systems").iterdir()):
+        split = "val-full" if system.name.endswith("full") else "val-mini"
+        references = load_references(data / split, RULES)
+        submission = read_submission(system / "submission", references, RULES)
+        flagged: Counter[str] = Counter()
+        for warning in submission.warnings:
+            flagged[warning.code] += len(warning.lines)
+        total = sum(map(len, submission.summaries.values()))
+        rows.append({"system": system.name, "summaries": total, **+flagged})
+    return tabulate(rows, "keys", "github", missingval="0")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path, nargs="?", default=Path("../shared/data"))
+    data = parser.parse_args().data
+    mini = data / "val-mini"
+    if not mini.is_dir():
+        parser.error(f"there is no {mini}")
+    print(warning_rates(data), end="\n\n", flush=True)
+    cases = {"val-mini, 162 summaries": check(data / "systems/mixtral/submission", mini, 0, 7)}
+    with tempfile.TemporaryDirectory() as scratch:
+        for size in (142, 710, 1_420):
+            write_task(folder := Path(scratch, str(size)), data, size)
+            cases[f"{2 * size:,} summaries"] = check(folder / "res", folder, 0)
+        write_clusters(folder := Path(scratch, "wcep"))
+        cases["1,022 clusters of 100"] = check(folder / "res", folder, 0)
+        for name, make in PAST_A_LIMIT.items():
+            (upload := Path(scratch, "upload.zip")).write_bytes(make())
+            cases[f"refused: {name}"] = check(upload, mini, 3)
+    rows = [[name, *figures] for name, figures in cases.items()]
+    headers = ["case", "seconds", "CPU seconds", "peak MB"]
+    print(tabulate(rows, headers, "github", floatfmt=("", ".2f", ".2f", ".0f")))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,91 @@
+"""Each limit, at its edge. benchmarks/checking.py measures the time and memory of refusals."""
+
+import struct
+import tracemalloc
+
+import pytest
+
+from layscore.inputs import limits
+from tests.inputs.samples import CLEAN, SUMMARIES, lines, read, refusal_of, with_plos, write, zipped
+
+
+def first(text):
+    return with_plos(lines([text, *SUMMARIES["plos"][1:]]))
+
+
+def nested(depth):
+    data = zipped(CLEAN)
+    for _ in range(depth - 1):
+        data = zipped({"inner.zip": data})
+    return data
+
+
+def with_stated_size(data, size):
+    """The zip, with another unpacked size stated for its first member."""
+    at = data.index(b"PK\x01\x02") + 24
+    return data[:at] + struct.pack("<I", size) + data[at + 4 :]
+
+
+EDGES = {
+    "100,000 characters": lambda more: first(("word " * 20_000)[:-1] + "s" * (1 + more)),
+    "1,000 sentences": lambda more: first("It is so. " * (1_000 + more)),
+    "500 characters without a space": lambda more: first("y" * (500 + more)),
+    "200,000": lambda more: with_plos(CLEAN["plos.txt"] + "\n" * (200_000 - 6 + more)),
+    "2,000 files": lambda more: zipped({**CLEAN, **{f"{n}": "" for n in range(1_998 + more)}}),
+    "3": lambda more: nested(3 + more),
+}
+
+
+@pytest.mark.parametrize("limit", EDGES)
+def test_input_at_a_limit_is_read_and_past_it_is_refused(tmp_path, limit):
+    assert len(read(tmp_path, EDGES[limit](0)).summaries["plos"]) == 6
+    assert f"limit of {limit}" in refusal_of(tmp_path, EDGES[limit](1))
+
+
+@pytest.mark.parametrize(("megabytes", "limit"), [(33, "32 MB"), (101, "100 MB")])
+def test_a_stated_size_is_refused_before_unpacking(tmp_path, megabytes, limit):
+    upload = with_stated_size(zipped(CLEAN), megabytes * limits.MEGABYTE)
+    assert f"limit of {limit}" in refusal_of(tmp_path, upload)
+
+
+def test_sizes_and_members_add_up_over_inner_zips(tmp_path):
+    large = with_stated_size(zipped({"model.bin": ""}), 60 * limits.MEGABYTE)
+    assert "100 MB" in refusal_of(tmp_path, zipped({"a.zip": large, "b.zip": large}))
+    many = zipped({f"{n}": "" for n in range(1_001)})
+    assert "2,000" in refusal_of(tmp_path, zipped({"a.zip": many, "b.zip": many}))
+
+
+def test_a_large_file_in_a_folder_is_refused_unread(tmp_path):
+    with (write(tmp_path / "res", {}) / "plos.txt").open("wb") as file:
+        file.truncate(33 * limits.MEGABYTE)
+    assert "32 MB" in refusal_of(tmp_path, {})
+
+
+def test_a_false_size_does_not_unpack_the_member(tmp_path):
+    upload = with_stated_size(zipped({"plos.txt": b"a" * 30 * limits.MEGABYTE}), 100)
+    tracemalloc.start()
+    try:
+        assert "damaged" in refusal_of(tmp_path, upload)
+        assert tracemalloc.get_traced_memory()[1] < 5 * limits.MEGABYTE
+    finally:
+        tracemalloc.stop()
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "fault"),
+    [
+        ("plos.json", "[" + "[]," * 800_000 + "[]]", "separators"),
+        ("plos.json", "[" + '"a",' * 200_000 + '"a"]', "limit of 200,000"),
+        ("plos.csv", "summary," * 1_600_000, "separators"),
+        ("plos.csv", "summary\n" + "a" * 2_000_001, "cell is too long"),
+        (
+            "plos.csv",
+            "summary," + ",".join(map(str, range(1_000))) + "\nSo" + "," * 1_000,
+            "fields",
+        ),
+        ("plos.json", "[" * 100_000, "nested too deeply"),
+    ],
+    ids=["lists", "items", "cells", "cell", "fields", "depth"],
+)
+def test_records_are_bounded(tmp_path, name, content, fault):
+    assert fault in refusal_of(tmp_path, with_plos(content, name))
