@@ -1,0 +1,39 @@
+"""The third-party data that the benchmarks read."""
+
+from __future__ import annotations
+
+import json
+import sys
+from pathlib import Path
+from typing import Any
+
+DATA = Path(__file__).parents[2] / "shared" / "data"
+FILES = {"plos": "PLOS_val.jsonl", "elife": "eLife_val.jsonl"}
+
+
+def require_data() -> None:
+    if not DATA.is_dir():
+        print("Skipped: the third-party data in ../shared/data is absent.")
+        sys.exit(0)
+
+
+def records(path: Path) -> list[dict[str, Any]]:
+    with path.open(encoding="utf-8") as lines:
+        return [json.loads(line) for line in lines]
+
+
+def field(name: str, folder: str = "val-mini", limit: int | None = None) -> dict[str, list[str]]:
+    return {
+        dataset: [record[name] for record in records(DATA / folder / file)[:limit]]
+        for dataset, file in FILES.items()
+    }
+
+
+def summaries(system: str, limit: int | None = None) -> dict[str, list[str]]:
+    folder = DATA / "systems" / system / "submission"
+    texts = {dataset: (folder / f"{dataset}.txt").read_text("utf-8") for dataset in FILES}
+    return {dataset: text.rstrip("\n").split("\n")[:limit] for dataset, text in texts.items()}
+
+
+def flat(by_dataset: dict[str, list[Any]]) -> list[Any]:
+    return [item for items in by_dataset.values() for item in items]

@@ -1,0 +1,199 @@
+"""layscore beside the libraries as the official scripts call them, on real submissions."""
+
+from __future__ import annotations
+
+import argparse
+import csv
+import functools
+import tempfile
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from tabulate import tabulate
+
+import layscore
+from benchmarks import baseline, corpus
+from benchmarks.meters import Reading, in_own_process, matrix_rate, measure
+from layscore.checkpoints import locate
+from layscore.protocols import load_protocol
+from layscore.runtime import Runtime
+from layscore.sentences import split_sentences
+
+Row = list[str]
+Texts = dict[str, list[str]]
+HEADERS = [
+    "Work",
+    "Baseline s",
+    "layscore s",
+    "Ratio",
+    "Loading s",
+    "Peak GB",
+    "Of peak rate",
+    "Error",
+]
+
+
+def ours(summaries: Texts, references: Texts, options: dict[str, Any]) -> baseline.Work:
+    # A first call pays for imports and dictionaries, which the baseline also has ready.
+    layscore.evaluate(["A cat."], ["A dog."], metrics="rouge,readability")
+
+    def work() -> list[Any]:
+        datasets = layscore.evaluate(summaries, references, **options).datasets.values()
+        tables = [dataset.examples.values.values() for dataset in datasets if dataset.examples]
+        return [list(row) for table in tables for row in zip(*table, strict=True)]
+
+    return work
+
+
+def our_verdicts(folder: Path, claims: Sequence[tuple[str, str]], precision: str) -> baseline.Work:
+    from layscore.metrics._neural.classifying import ClaimClassifier
+
+    def work() -> list[Any]:
+        runtime = Runtime(precision=precision)
+        verdicts = ClaimClassifier(locate(str(folder)), runtime, 512, None).judge(claims)
+        return [verdicts[claim].consistent for claim in claims]
+
+    return work
+
+
+@functools.cache
+def peak_rate(precision: str) -> float:
+    rate: float = in_own_process(matrix_rate, precision)
+    print(
+        f"Matrix products on {baseline.DEVICE}, {precision}: {rate / 1e9:.0f} GFLOP/s", flush=True
+    )
+    return rate
+
+
+def row(
+    work: str, theirs: list[Reading], own: list[Reading], error: str, precision: str = "fp32"
+) -> Row:
+    before, after = (sum(reading.seconds for reading in side) for side in (theirs, own))
+    operations = sum(reading.operations for reading in own)
+    peaks = [f"{max(reading.peak_gb for reading in side):.1f}" for side in (theirs, own) if side]
+    return [
+        work,
+        f"{before:.1f}" if theirs else "",
+        f"{after:.1f}",
+        f"{before / after:.1f}x" if theirs else "",
+        f"{sum(reading.loading for reading in own):.1f}",
+        " / ".join(peaks),
+        f"{operations / after / peak_rate(precision):.0%}" if operations else "",
+        error,
+    ]
+
+
+class Benchmark:
+    def __init__(self, limit: int, scratch: Path) -> None:
+        self.limit, self.scratch = limit, scratch
+        self.summaries = {
+            dataset: [text.strip() for text in texts]
+            for dataset, texts in corpus.summaries("mixtral", limit).items()
+        }
+        self.references = corpus.field("lay_summary", limit=limit)
+        self.articles = corpus.field("article", limit=limit)
+
+    def _score(self, metric: str, summaries: Texts | None = None, **options: Any) -> Reading:
+        options = {"metrics": metric, "articles": self.articles, "cache": False, **options}
+        return measure(ours, summaries or self.summaries, self.references, options)
+
+    def _errors(self, readings: list[Reading]) -> str:
+        """Against the stored official values: today's bert-score has lost its leading space."""
+        with (corpus.DATA / "systems/mixtral/per-example.csv").open() as file:
+            stored = {(r["dataset"], int(r["line"])): r for r in csv.DictReader(file)}
+        rows = [stored[d, n] for d in corpus.FILES for n in range(1, self.limit + 1)]
+        expected = [[float(r["BERTScore"]), float(r["BARTScore"])] for r in rows]
+        errors = np.hstack([reading.values for reading in readings]) / [100, 1] - expected
+        of_means = errors.reshape(len(corpus.FILES), -1, 2).mean(axis=1)
+        return f"{np.abs(errors).max():.0e}; of a mean {np.abs(of_means).max():.0e}"
+
+    def models(self) -> Iterator[Row]:
+        options, summaries = load_protocol().metrics, corpus.flat(self.summaries)
+        roberta, bart = (locate(options[m]["model"]).folder for m in ("bertscore", "bartscore"))
+        theirs = [
+            measure(baseline.bertscore, roberta, summaries, corpus.flat(self.references)),
+            measure(baseline.bartscore, bart, summaries, corpus.flat(self.articles)),
+        ]
+        for precision in ("fp32", "bf16"):
+            cache = self.scratch / precision
+            for state in ("empty cache", "cached references"):
+                _forget_scores(cache)
+                own = [
+                    self._score(m, cache=cache, precision=precision)
+                    for m in ("bertscore", "bartscore")
+                ]
+                yield row(
+                    f"BERTScore + BARTScore, {precision}, {state}",
+                    theirs,
+                    own,
+                    self._errors(own),
+                    precision,
+                )
+                for name, one, other in zip(("BERTScore", "BARTScore"), theirs, own, strict=True):
+                    yield row(f"- {name}", [one], [other], "", precision)
+
+        changed = {
+            **self.summaries,
+            "plos": [f"In short, {summaries[0]}", *self.summaries["plos"][1:]],
+        }
+        again = self._score("bertscore,bartscore", changed, cache=self.scratch / "fp32")
+        afresh = self._score("bertscore,bartscore", changed, limit=1, datasets="plos")
+        error = np.abs(np.subtract(again.values[0], afresh.values[0]) / [100, 1]).max()
+        yield row("A resubmission with one line changed", theirs, [again], f"{error:.0e}")
+
+    def factcc(self) -> Iterator[Row]:
+        pairs = zip(corpus.flat(self.articles), corpus.flat(self.summaries), strict=True)
+        claims = [(article, s) for article, summary in pairs for s in split_sentences(summary)]
+        folder, bert = self.scratch / "classifier", locate("google-bert/bert-base-uncased").folder
+        in_own_process(baseline.make_classifier, bert, folder, claims[:: max(1, len(claims) // 24)])
+        theirs = measure(baseline.factcc, folder, claims)
+        for precision in ("fp32", "bf16"):
+            own = measure(our_verdicts, folder, claims, precision)
+            changed = np.not_equal(own.values, theirs.values).sum()
+            error = f"{changed} of {len(claims)} verdicts changed"
+            yield row(f"FactCC, {precision}", [theirs], [own], error, precision)
+
+    def lexical(self) -> Iterator[Row]:
+        summaries, references = (
+            corpus.summaries("mixtral-full"),
+            corpus.field("lay_summary", "val-full"),
+        )
+        theirs = measure(baseline.lexical, corpus.flat(summaries), corpus.flat(references))
+        options = {"metrics": "rouge,readability", "protocol": "biolaysumm-2023"}
+        own = measure(ours, summaries, references, options)
+        error = np.abs(np.subtract(own.values, theirs.values)).max()
+        yield row("ROUGE + readability, 1,617 summaries", [theirs], [own], f"{error:g}")
+
+    def support(self) -> Iterator[Row]:
+        own = self._score("support", protocol="biolaysumm-full-text")
+        yield row("Support, fp32, empty cache", [], [own], "")
+
+
+def _forget_scores(cache: Path) -> None:
+    """Keep only the references' states, so that the submission is new again."""
+    for path in cache.glob("*/??/*"):
+        if path.read_bytes()[32:].startswith(b'{"values"'):
+            path.unlink()
+
+
+def main() -> None:
+    parts = ["lexical", "models", "support", "factcc"]
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--only", choices=parts, action="append")
+    parser.add_argument("--limit", type=int, choices=range(1, 25), default=24, metavar="1..24")
+    args = parser.parse_args()
+    corpus.require_data()
+    rows = []
+    with tempfile.TemporaryDirectory() as scratch:
+        benchmark = Benchmark(args.limit, Path(scratch))
+        for part in args.only or parts:
+            for done in getattr(benchmark, part)():
+                print(" | ".join(done), flush=True)
+                rows.append(done)
+    print("\n" + tabulate(rows, HEADERS, tablefmt="github", disable_numparse=True))
+
+
+if __name__ == "__main__":
+    main()
