@@ -12,7 +12,7 @@ from pydantic import Field, FiniteFloat, model_validator
 
 from layscore.errors import SetupError
 from layscore.inputs.types import Notice
-from layscore.protocol import Column
+from layscore.protocol import Column, Direction, Overall
 from layscore.schema import Record
 
 FORMAT = 1
@@ -24,6 +24,7 @@ class Signature(Record):
     protocol: str
     protocol_hash: str
     references_hash: str
+    articles_hash: str | None = None  # where a metric reads them
     examples: dict[str, int]
     models: dict[str, str]
     precision: str
@@ -35,6 +36,7 @@ class Signature(Record):
             *(["UNOFFICIAL"] if self.unofficial else []),
             f"protocol:{self.protocol}#{self.protocol_hash}",
             f"references:{self.references_hash}",
+            *([f"articles:{self.articles_hash}"] if self.articles_hash else []),
             *(f"n.{name}:{count}" for name, count in self.examples.items()),
             *(f"{name}:{model}" for name, model in self.models.items()),
             f"precision:{self.precision}",
@@ -70,6 +72,8 @@ class Result(Record):
     signature: Signature
     submission_hash: str
     columns: tuple[Column, ...]
+    aspects: dict[str, Direction]
+    overall: Overall
     scores: dict[str, FiniteFloat]
     intervals: dict[str, tuple[FiniteFloat, FiniteFloat]]  # 95%, by bootstrap
     datasets: dict[str, DatasetResult] = Field(min_length=1)

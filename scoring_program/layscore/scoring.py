@@ -88,16 +88,12 @@ class Scorer:
         for (metric, dataset), own in self.checkpoints.items():
             shared = all(self.checkpoints[metric, other] == own for other in self.examples)
             models[metric if shared else f"{metric}.{dataset}"] = " + ".join(map(str, own.values()))
-        texts = (
-            text
-            for name, examples in self.examples.items()
-            for e in examples
-            for text in (name, e.reference, e.source if self._source_readers else "")
-        )
+        every = [example for own in self.examples.values() for example in own]
         return Signature(
             protocol=protocol.name,
             protocol_hash=protocol.digest,
-            references_hash=_hash(texts),
+            references_hash=_hash(example.reference for example in every),
+            articles_hash=_hash(e.source for e in every) if self._source_readers else None,
             examples={name: len(examples) for name, examples in self.examples.items()},
             models=models,
             precision=self.runtime.precision if models else "fp32",
@@ -185,6 +181,8 @@ class Scorer:
             signature=self.signature,
             submission_hash=digest,
             columns=columns,
+            aspects=self.selection.protocol.aspects,
+            overall=self.selection.protocol.overall,
             warnings=warnings,
         )
         return Evaluation(result, submission.summaries, self.examples, evidence)

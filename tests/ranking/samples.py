@@ -41,6 +41,8 @@ def make_result(seed=0, merit=0.0, protocol=PROTOCOL, keys=None, count=12, warni
         signature=Signature(**signature | signed),
         submission_hash=f"hash{seed}",
         columns=columns,
+        aspects=protocol.aspects,
+        overall=protocol.overall,
         warnings=warnings,
     )
 

@@ -65,6 +65,13 @@ def test_results_bring_their_protocol():
         rank({"a": make_result(protocol=TOY)})
 
 
+def test_a_phases_own_ranking_rule_is_never_replaced_in_silence(tmp_path):
+    (tmp_path / "protocol.yaml").write_text("extends: biolaysumm\noverall: {rule: mean_aspect}")
+    results = {"a": make_result(protocol=load_protocol(references=tmp_path))}
+    with pytest.raises(SetupError, match="ranks differently"):
+        rank(results)
+
+
 def test_some_metrics_only_are_refused_with_a_protocol_that_works(tmp_path):
     results = {name: make_result(i, 3 * i, keys=["ROUGE1", "FKGL"]) for i, name in enumerate("ab")}
     with pytest.raises(SetupError, match="no ROUGE2, ROUGEL, BERTScore") as refusal:

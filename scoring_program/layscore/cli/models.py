@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+from pathlib import Path
 
 from layscore.cli import arguments, console
 from layscore.errors import SetupError
@@ -25,7 +26,8 @@ def run(args: argparse.Namespace) -> int:
         raise SetupError(f"There is no folder {args.references}. Check the path.")
     protocol = load_protocol(args.protocol, args.references)
     selection = select(protocol, args.metrics, models=dict(args.model))
-    failures, ready = [], {}
+    failures = []
+    ready: dict[str, Path] = {}
     with console.showing_log():
         for metric in selection.metrics:  # one that is out of reach does not stop the others
             try:

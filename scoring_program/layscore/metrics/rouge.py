@@ -41,7 +41,7 @@ def score(pairs: Sequence[Pair], options: Options, context: Context) -> Iterator
     for pair in pairs:
         texts = [prepare(pair.reference), prepare(pair.summary)]
         scores = scorer.score(*(texts if options.target == "reference" else reversed(texts)))
-        values = {}
+        values: dict[str, float] = {}
         for name, kind in kinds.items():
             precision, recall, f1 = scores[kind]
             if options.target == "summary":

@@ -98,7 +98,7 @@ def check_units(rows: list[Entry], protocol: Protocol, notes: list[str]) -> None
 
 def signature_facts(signature: Signature) -> dict[str, Any]:
     facts: dict[str, Any] = {}
-    for name, value in signature.model_dump().items():
+    for name, value in signature.model_dump(exclude_none=True).items():
         inner = value if isinstance(value, dict) else {"": value}
         facts |= {f"{name}.{key}".rstrip("."): fact for key, fact in inner.items()}
     return facts

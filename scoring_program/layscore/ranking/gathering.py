@@ -177,4 +177,12 @@ def choose_protocol(choice: PathLike | Protocol | None, gathered: Gathered) -> P
             f"The results were scored under {name}, which is not built in. Give its file with "
             "--protocol, usually protocol.yaml in the reference folder."
         )
-    return load_protocol(name)
+    builtin = load_protocol(name)
+    for result in (e.result for e in gathered.entries if e.result):
+        own_rule = (result.aspects, result.overall) != (builtin.aspects, builtin.overall)
+        if own_rule and result.signature.protocol == name:
+            raise SetupError(
+                f"The results were scored under a variant of {name} that ranks differently. Give "
+                f"its file with --protocol, or --protocol {name} for the built-in rule."
+            )
+    return builtin

@@ -91,7 +91,9 @@ class _UnpaddedBart:
 
     def decode(self, batch: Sequence[Ids], memory: Memory) -> Sequence[Tensor]:
         states, tokens = self._bart.decode(batch, memory), self._backend.ids(flatten(batch))
-        return self._head.log_probabilities(states, tokens).split([len(ids) for ids in batch])
+        return torch.split(
+            self._head.log_probabilities(states, tokens), [len(ids) for ids in batch]
+        )
 
 
 class _AnySeq2Seq:

@@ -68,7 +68,7 @@ class EmbeddingMatcher:
                 self._greedy(work[start : start + _MATCHES_AT_ONCE], states)
                 for start in range(0, len(work), _MATCHES_AT_ONCE)
             ]
-            return torch.cat(scores).split([len(rivals[ids]) for ids in summaries])
+            return torch.split(torch.cat(scores), [len(rivals[ids]) for ids in summaries])
 
         done = self.model.in_batches(sorted(rivals, key=len, reverse=True), match_batch, len)
         order = [(reference, summary) for summary in done for reference in rivals[summary]]

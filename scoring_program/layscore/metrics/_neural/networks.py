@@ -57,7 +57,7 @@ class Bert:
 
     def states(self, batch: Sequence[Ids]) -> Sequence[Tensor]:
         lengths = [len(ids) for ids in batch]
-        return run_layers(self._layers, self._embed(batch, ()), lengths).split(lengths)
+        return torch.split(run_layers(self._layers, self._embed(batch, ()), lengths), lengths)
 
     def first_states(self, batch: Sequence[Ids], segments: Sequence[Ids]) -> Tensor:
         lengths = [len(ids) for ids in batch]
@@ -88,7 +88,7 @@ class Bart:
 
     def encode(self, batch: Sequence[Ids]) -> Sequence[Tensor]:
         states = self._encoder.run(batch).to(self._backend.dtype)
-        return states.split([len(ids) for ids in batch])
+        return torch.split(states, [len(ids) for ids in batch])
 
     def decode(self, batch: Sequence[Ids], memory: Memory, last_only: bool = False) -> Tensor:
         """The state that predicts each token of `batch`; or only each sequence's last."""
