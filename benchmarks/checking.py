@@ -87,14 +87,14 @@ PAST_A_LIMIT: dict[str, Callable[[], bytes]] = {
     "1 GB unpacked": lambda: zipped([("plos.txt", [b"a" * MEGABYTE] * 1024)]),
     "200,000 members": lambda: zipped((str(number), []) for number in range(200_000)),
     "50 nested zips": lambda: nested(50),
-    "32 MB, one word": filled("plos.txt", "a"),
-    "32 MB, one summary": filled("plos.txt", "It is so. "),
-    "32 MB of line ends": filled("plos.txt", "\r"),
-    "32 MB, 9,000 sentences a line": filled("plos.txt", "It is so. " * 9_000 + "\r\n"),
-    "32 MB, 190,000 lines": filled("plos.txt", "It is so. " * 17 + "Yes, so\r\n"),
-    "32 MB of JSON lists": filled("plos.json", "[],", "["),
-    "32 MB, one JSON string": filled("plos.json", "so\\n", '["', '"]'),
-    "32 MB, one CSV cell": filled("plos.csv", "word ", "id,summary\n1,"),
+    "20 MB, one word": filled("plos.txt", "a"),
+    "20 MB, one summary": filled("plos.txt", "It is so. "),
+    "20 MB of line ends": filled("plos.txt", "\r"),
+    "20 MB, 9,000 sentences a line": filled("plos.txt", "It is so. " * 9_000 + "\r\n"),
+    "20 MB, 190,000 lines": filled("plos.txt", "It is so. " * 10 + "Yes, sure\r\n"),
+    "20 MB of JSON lists": filled("plos.json", "[],", "["),
+    "20 MB, one JSON string": filled("plos.json", "so\\n", '["', '"]'),
+    "20 MB, one CSV cell": filled("plos.csv", "word ", "id,summary\n1,"),
 }
 
 

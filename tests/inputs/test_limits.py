@@ -42,7 +42,7 @@ def test_input_at_a_limit_is_read_and_past_it_is_refused(tmp_path, limit):
     assert f"limit of {limit}" in refusal_of(tmp_path, EDGES[limit](1))
 
 
-@pytest.mark.parametrize(("megabytes", "limit"), [(33, "32 MB"), (101, "100 MB")])
+@pytest.mark.parametrize(("megabytes", "limit"), [(21, "20 MB"), (101, "100 MB")])
 def test_a_stated_size_is_refused_before_unpacking(tmp_path, megabytes, limit):
     upload = with_stated_size(zipped(CLEAN), megabytes * limits.MEGABYTE)
     assert f"limit of {limit}" in refusal_of(tmp_path, upload)
@@ -57,8 +57,8 @@ def test_sizes_and_members_add_up_over_inner_zips(tmp_path):
 
 def test_a_large_file_in_a_folder_is_refused_unread(tmp_path):
     with (write(tmp_path / "res", {}) / "plos.txt").open("wb") as file:
-        file.truncate(33 * limits.MEGABYTE)
-    assert "32 MB" in refusal_of(tmp_path, {})
+        file.truncate(21 * limits.MEGABYTE)
+    assert "20 MB" in refusal_of(tmp_path, {})
 
 
 def test_a_false_size_does_not_unpack_the_member(tmp_path):

@@ -3,7 +3,7 @@
 MEGABYTE = 1024 * 1024
 
 UNPACKED_BYTES = 100 * MEGABYTE  # all zips together
-FILE_BYTES = 32 * MEGABYTE  # one file of summaries
+FILE_BYTES = 20 * MEGABYTE  # one file of summaries
 MEMBERS = 2_000  # files and folders, those in zips included
 NESTING = 3  # zips inside one another
 LINES = 200_000  # in one file

@@ -151,5 +151,9 @@ def _is_copied(summary: str, article: str) -> bool:
     # Letters only, since the articles have spaces around their punctuation.
     text, source = (t.encode().lower().translate(None, _NOT_LETTERS) for t in (summary, article))
     starts = range(0, len(text) - _PASSAGE + 1, max(_PASSAGE // 2, len(text) // _PASSAGES))
-    copied = sum(text[start : start + _PASSAGE] in source for start in starts)
-    return copied >= max(1, _COPIED_SHARE * len(starts))
+    original = 0
+    for start in starts:
+        original += text[start : start + _PASSAGE] not in source
+        if len(starts) - original < _COPIED_SHARE * len(starts):
+            return False
+    return bool(starts)

@@ -10,19 +10,19 @@ from array import array
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 
-_WORD = re.compile(r"[^\W\d_][^\W_]{2,}")
+_STEM = re.compile(r"([^\W\d_]\w{2,5})\w*")  # a word's first six letters
 _CHARACTERS = 6_000  # an article's opening says what it is about
-_STEM = 6
 # These bound the work for one summary, so that checking grows linearly.
 _WORDS_PER_SUMMARY = 30
 _WORDS_PER_ARTICLE = 100
 _ARTICLES_PER_WORD = 40
+_DAMPED = [0.0, *(1 + math.log(count) for count in range(1, _CHARACTERS))]
 
 Vector = dict[str, float]
 
 
 def _stems(text: str) -> Counter[str]:
-    return Counter([word[:_STEM] for word in _WORD.findall(text[:_CHARACTERS].lower())])
+    return Counter(_STEM.findall(text[:_CHARACTERS].lower()))
 
 
 class ArticleIndex:
@@ -63,9 +63,7 @@ class ArticleIndex:
         return max(scores, key=scores.__getitem__, default=None)
 
     def _weigh(self, counts: Iterable[tuple[str, int]]) -> Vector:
-        weights = {
-            stem: (1 + math.log(count)) * self._rarity.get(stem, self._rarest)
-            for stem, count in counts
-        }
+        rarity, rarest = self._rarity.get, self._rarest
+        weights = {stem: _DAMPED[count] * rarity(stem, rarest) for stem, count in counts}
         length = math.hypot(*weights.values())
         return {stem: weight / length for stem, weight in weights.items()}

@@ -108,7 +108,8 @@ class Checker:
             ordered = match(listing, self.references, name, self.limit)
         except SubmissionError as error:
             # Among too many lines, the blank ones are no summaries; the count's problem has them.
-            filled = tuple(e for e in listing.entries if e.text or e.id is not None)
+            plausible = listing.entries[: 10 * len(self.references.examples[name])]
+            filled = tuple(e for e in plausible if e.text or e.id is not None)
             self.problems += [*error.problems, *invalid_summaries(replace(listing, entries=filled))]
             return
         if problems := invalid_summaries(listing):
