@@ -145,12 +145,16 @@ class Protocol(Record):
                 f"The protocol {self.name} has no dataset {', '.join(unknown)}. "
                 f"Choose from {', '.join(self.datasets)}."
             )
-        rules = tuple(
+        every = [
             DatasetRules(name, d.title, d.reference_file or name, d.reference_field, d.source_field)
             for name, d in self.datasets.items()
-            if name in wanted
+        ]
+        return InputRules(
+            tuple(rules for rules in every if rules.name in wanted),
+            self.token_limit,
+            self.lowercase,
+            left_out=tuple(rules for rules in every if rules.name not in wanted),
         )
-        return InputRules(rules, self.token_limit, self.lowercase)
 
 
 def _portable(options: Record) -> dict[str, Any]:
