@@ -194,6 +194,7 @@ def test_stand_ins_missing_models_and_a_stale_block_are_warned_of(organiser):
     assert "unofficial" in next(w for w in warnings.split("\n") if "bart-large-mnli" in w)
     assert f"no model in {organiser.folder / 'test/references/led'}" in warnings
     assert "/app/data/b is not in the bundle" in warnings
+    assert "workers would lack FacebookAI/roberta-large" in warnings
 
 
 def test_a_real_setup_is_quiet_and_its_cache_travels_with_the_references_only(tmp_path):

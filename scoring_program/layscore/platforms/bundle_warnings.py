@@ -9,7 +9,7 @@ from pathlib import Path
 from layscore.checkpoints import holds
 from layscore.inputs.reference_files import stream_records
 from layscore.platforms.competition import Competition
-from layscore.platforms.contents import model_folders
+from layscore.platforms.contents import hub_models, model_folders
 from layscore.platforms.dialects import codalab_leaderboard
 from layscore.platforms.phases import Phase
 from layscore.scoring import unofficial_reasons
@@ -29,15 +29,20 @@ def bundle_warnings(competition: Competition, phases: Sequence[Phase]) -> Iterat
             "Change columns in protocol.yaml; the block can be deleted."
         )
     for phase in phases:
-        for warning in _phase_warnings(phase):
+        for warning in _phase_warnings(phase, in_image=hub_models(phases[-1])):
             yield f"Phase {phase.settings.label}: {warning}"
 
 
-def _phase_warnings(phase: Phase) -> Iterator[str]:
+def _phase_warnings(phase: Phase, in_image: set[str]) -> Iterator[str]:
     if any(next(stream_records(path))[1].get("invented") for path in phase.hidden.files.values()):
         yield "its references are the invented sample. Run `layscore prepare` on the real data."
     for reason in unofficial_reasons(phase.protocol):
         yield f"its scores will be marked unofficial: {reason}"
+    if absent := ", ".join(sorted(hub_models(phase) - in_image)):
+        yield (
+            f"`make image` fetches the last phase's models, so workers would lack {absent}. Name "
+            "the same models in every phase."
+        )
     for name in model_folders(phase):
         if Path(name).is_absolute():
             yield f"the model {name} is not in the bundle. Every job must find it at that path."

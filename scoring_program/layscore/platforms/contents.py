@@ -50,14 +50,15 @@ def public_members(phase: Phase) -> Members:
     return _data_members(phase, phase.public)
 
 
+def hub_models(phase: Phase) -> set[str]:
+    """The protocol's models that the image must hold."""
+    names = (name for name in _models(phase) if not is_folder_name(name))
+    return {name for name in names if not (phase.folder / name).is_dir()}
+
+
 def model_folders(phase: Phase) -> list[str]:
     """The protocol's models that are folders: absolute, or relative to the references."""
-    protocol, folders = phase.protocol, set()
-    for options in map(protocol.options, protocol.metric_names):
-        if isinstance(options, ModelOptions):
-            for dataset in protocol.datasets:
-                models = options.models_for(dataset).values()
-                folders |= {m for m in models if is_folder_name(m) or (phase.folder / m).is_dir()}
+    folders = _models(phase) - hub_models(phase)
     names = sorted({Path(os.path.normpath(folder)).as_posix() for folder in folders})
     for name in names:
         if name == "." or name.startswith(("..", "~")):
@@ -66,6 +67,17 @@ def model_folders(phase: Phase) -> list[str]:
                 f"workers. Move it under {phase.folder / 'models'} and name it ./models/NAME."
             )
     return names
+
+
+def _models(phase: Phase) -> set[str]:
+    protocol = phase.protocol
+    return {
+        name
+        for options in map(protocol.options, protocol.metric_names)
+        if isinstance(options, ModelOptions)
+        for dataset in protocol.datasets
+        for name in options.models_for(dataset).values()
+    }
 
 
 def _data_members(phase: Phase, references: References) -> Members:
