@@ -12,8 +12,7 @@ from layscore.runtime import Runtime
 def ours(metric, model, pairs, runtime=None, **options):
     module = load_metric(metric)
     parsed = module.Options(model=str(model), **options)
-    checkpoints = {key: locate(name) for key, name in parsed.models_for("any").items()}
-    return list(module.score(pairs, parsed, Context(runtime or Runtime(), checkpoints)))
+    return list(module.score(pairs, parsed, Context(runtime or Runtime(), locate(str(model)))))
 
 
 def load(folder, auto_class):

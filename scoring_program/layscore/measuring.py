@@ -38,7 +38,7 @@ class Job:
 
     @property
     def runs_model(self) -> bool:
-        return bool(self.context.checkpoints)
+        return self.context.model is not None
 
     @property
     def pending(self) -> list[Pair]:
@@ -77,8 +77,8 @@ class Job:
             return [""] * len(pairs)
         scope = (
             self.metric,
-            self.options.model_dump(exclude={*self.context.checkpoints}),
-            {option: str(checkpoint) for option, checkpoint in self.context.checkpoints.items()},
+            self.options.model_dump(exclude={"model"}),
+            str(self.context.model),
             self.context.runtime.precision,
             library_versions([self.metric]),
         )

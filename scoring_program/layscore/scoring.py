@@ -20,9 +20,7 @@ from layscore.results import Examples, Result, Signature, summarise
 from layscore.runtime import Runtime
 from layscore.selection import Selection, unofficial_reasons
 
-__all__ = ["Evaluation", "Scorer", "unofficial_reasons"]
-
-Checkpoints = dict[tuple[str, str], dict[str, Checkpoint]]  # by metric and dataset, then option
+Checkpoints = dict[tuple[str, str], Checkpoint]  # by metric and dataset
 
 
 @dataclass(frozen=True)
@@ -46,7 +44,7 @@ def locate_models(selection: Selection) -> Checkpoints:
         require_neural_extra(list(options))
     find = functools.cache(lambda model: locate(model, protocol.folder))
     return {
-        (metric, dataset): {key: find(model) for key, model in own.models_for(dataset).items()}
+        (metric, dataset): find(own.model_for(dataset))
         for metric, own in options.items()
         for dataset in selection.datasets
     }
@@ -87,7 +85,7 @@ class Scorer:
         protocol, models = self.selection.protocol, {}
         for (metric, dataset), own in self.checkpoints.items():
             shared = all(self.checkpoints[metric, other] == own for other in self.examples)
-            models[metric if shared else f"{metric}.{dataset}"] = " + ".join(map(str, own.values()))
+            models[metric if shared else f"{metric}.{dataset}"] = str(own)
         every = [example for own in self.examples.values() for example in own]
         return Signature(
             protocol=protocol.name,
@@ -106,16 +104,14 @@ class Scorer:
     ) -> list[Evaluation]:
         """Each model is loaded once for all of them."""
         prepared = [self._prepare(submission) for submission in submissions]
-        jobs: dict[tuple[object, ...], Job] = {}
+        jobs: dict[tuple[str, Checkpoint | None], Job] = {}
         job_for = {}
         for metric in self.selection.metrics:
             options = self.selection.protocol.options(metric)
             for dataset in self.examples:
-                checkpoints = self.checkpoints.get((metric, dataset), {})
-                new = Job(metric, options, Context(self.runtime, checkpoints), {})
-                job = job_for[metric, dataset] = jobs.setdefault(
-                    (metric, *checkpoints.values()), new
-                )
+                checkpoint = self.checkpoints.get((metric, dataset))
+                new = Job(metric, options, Context(self.runtime, checkpoint), {})
+                job = job_for[metric, dataset] = jobs.setdefault((metric, checkpoint), new)
                 for own in prepared:
                     job.results |= dict.fromkeys(self._pairs(own, metric, dataset))
         run_jobs(list(jobs.values()), progress)

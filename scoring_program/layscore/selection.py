@@ -115,4 +115,6 @@ def unofficial_reasons(protocol: Protocol, metrics: Sequence[str] | None = None)
 
 
 def _shown(value: Any) -> str:
-    return " and ".join(map(str, value.values())) if isinstance(value, dict) else str(value)
+    if isinstance(value, dict):
+        return " and ".join(map(str, value.values()))
+    return "its default" if value is None else str(value)

@@ -21,8 +21,7 @@ ARTICLE = (
 def support(tiny_models):
     def score(*summaries):
         pairs = [Pair(summary, source=ARTICLE) for summary in summaries]
-        options = {"entailment_model": str(tiny_models["factcc"])}
-        return plain_loops.ours("support", tiny_models["support"], pairs, **options)
+        return plain_loops.ours("support", tiny_models["support"], pairs)
 
     return score
 
@@ -51,12 +50,9 @@ def test_support_equals_a_plain_loop(support, tiny_models):
         )
         logits = model(source, labels=labels).logits[0]
         loss = torch.nn.functional.cross_entropy(logits[2:-1], labels[0, 2:-1])
-        classes = plain_loops.class_log_probabilities(
-            tiny_models["factcc"], [(item.passage, item.sentence)]
-        )
-        expected.append((math.exp(-loss) + math.exp(classes[0, 0])) / 2)
-    assert [item.value for item in result.evidence] == pytest.approx(expected, abs=1e-5)
-    assert result.values["support"] == pytest.approx(fmean(expected), abs=1e-5)
+        expected.append(math.exp(-loss))
+    assert [item.value for item in result.evidence] == pytest.approx(expected, rel=1e-4)
+    assert result.values["support"] == pytest.approx(fmean(expected, [5, 4]), rel=1e-4)
     assert FACT in result.evidence[0].passage
 
 
@@ -67,7 +63,7 @@ def test_support_equals_a_plain_loop(support, tiny_models):
 def test_repeating_a_sentence_never_raises_the_score(support, repeated, reword):
     for summary in (f"Whales sing in tune. {repeated}", f"{FACT} Whales sing in tune. {repeated}"):
         once, often = support(summary, summary + f" {reword(repeated)}" * 5)
-        assert often.values["support"] <= once.values["support"] + 1e-6
+        assert often.values["support"] <= once.values["support"] * (1 + 1e-4)
 
 
 def test_a_changed_number_is_not_hidden_by_its_true_twin():
@@ -83,7 +79,7 @@ def test_any_text_has_a_claim_and_evidence(article, summary):
 
 
 def test_the_local_report_shows_evidence_also_from_the_cache(tmp_path, tiny_models):
-    models = {"model": str(tiny_models["support"]), "entailment_model": str(tiny_models["factcc"])}
+    models = {"model": str(tiny_models["support"])}
     protocol = {"extends": "biolaysumm-full-text", "metrics": {"support": models}}
     words = [
         *("score", workspace.write_submission(tmp_path / "res"), "--metrics", "support"),

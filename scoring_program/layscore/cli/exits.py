@@ -21,7 +21,7 @@ def report_refusal(error: SubmissionError, name: str = "The submission") -> None
         print(f"  - {problem}", file=sys.stderr)
 
 
-def run_guarded(command: Callable[[], int]) -> int:
+def run_guarded(command: Callable[[], int], judges_submission: bool = True) -> int:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):  # a name may not fit the console's encoding
             stream.reconfigure(errors="backslashreplace")
@@ -31,7 +31,8 @@ def run_guarded(command: Callable[[], int]) -> int:
         report_refusal(error)
         return BAD_SUBMISSION
     except SetupError as error:
-        print(f"Setup error (the submission is not to blame): {error}", file=sys.stderr)
+        aside = " (the submission is not to blame)" if judges_submission else ""
+        print(f"Setup error{aside}: {error}", file=sys.stderr)
         return BAD_SETUP
     except KeyboardInterrupt:
         print("Interrupted.", file=sys.stderr)

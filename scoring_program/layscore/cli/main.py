@@ -39,4 +39,4 @@ def main(argv: Sequence[str] | None = None) -> int:
             module.add_arguments(command)
             command.set_defaults(run=module.run)
     arguments = parser.parse_args(words)
-    return run_guarded(lambda: arguments.run(arguments))
+    return run_guarded(lambda: arguments.run(arguments), words[0] in ("check", "score", "pack"))

@@ -34,7 +34,7 @@ def run(args: argparse.Namespace) -> int:
                 for own in locate_models(select(selection.protocol, [metric])).values():
                     options = selection.protocol.options(metric)
                     Job(metric, options, Context(Runtime("cpu"), own), {}).rehearse()
-                    ready |= {f"{metric}: {c}": c.folder for c in own.values()}
+                    ready[f"{metric}: {own}"] = own.folder
             except SetupError as error:
                 failures.append(str(error))
     for model, folder in ready.items():

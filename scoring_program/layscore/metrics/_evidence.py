@@ -34,6 +34,10 @@ def terms(text: str) -> list[str]:
     return [_stem(word) for word in _WORD.findall(text.lower()) if word not in STOPWORDS_EN]
 
 
+def distinct_words(text: str) -> int:
+    return len(set(_WORD.findall(text.lower()))) or 1
+
+
 def claims_of(summary: str) -> list[list[str]]:
     """The summary's sentences, with those that say nearly the same thing in one group."""
     groups: list[tuple[set[str], list[str]]] = []

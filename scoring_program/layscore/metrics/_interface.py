@@ -42,20 +42,18 @@ class ModelOptions(Record):
 
     model: str | dict[str, str]
 
-    def models_for(self, dataset: str) -> dict[str, str]:
-        """The name of each model that the metric needs, by the option that holds it."""
-        return {"model": self.model if isinstance(self.model, str) else self.model[dataset]}
+    def model_for(self, dataset: str) -> str:
+        return self.model if isinstance(self.model, str) else self.model[dataset]
 
     def rules(self) -> dict[str, Any]:
         """Where a folder lies changes no number, so only its name counts."""
 
-        def portable(model: Any) -> Any:
-            if isinstance(model, dict):
-                return {dataset: portable(name) for dataset, name in model.items()}
+        def portable(model: str) -> str:
             return Path(model).name if is_folder_name(model) else model
 
-        options = self.model_dump()
-        return {k: portable(v) if k.endswith("model") else v for k, v in options.items()}
+        if isinstance(self.model, str):
+            return self.model_dump() | {"model": portable(self.model)}
+        return self.model_dump() | {"model": {d: portable(m) for d, m in self.model.items()}}
 
     def caveats(self) -> list[str]:
         """Why these options make a run unofficial under any protocol."""
@@ -65,4 +63,10 @@ class ModelOptions(Record):
 @dataclass(frozen=True)
 class Context:
     runtime: Runtime = field(default_factory=Runtime)
-    checkpoints: Mapping[str, Checkpoint] = field(default_factory=dict)
+    model: Checkpoint | None = None
+
+    @property
+    def checkpoint(self) -> Checkpoint:
+        if self.model is None:
+            raise TypeError("only a metric whose options derive from ModelOptions has a model")
+        return self.model

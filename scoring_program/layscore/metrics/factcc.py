@@ -33,7 +33,7 @@ def score(pairs: Sequence[Pair], options: Options, context: Context) -> Iterator
     from layscore.sentences import split_sentences
 
     classifier = ClaimClassifier(
-        context.checkpoints["model"], context.runtime, options.max_tokens, options.consistent_label
+        context.checkpoint, context.runtime, options.max_tokens, options.consistent_label
     )
     for window in classifier.model.windows(pairs, lambda pair: pair.source):
         claims = [[(p.source, sentence) for sentence in split_sentences(p.summary)] for p in window]

@@ -12,7 +12,7 @@ from layscore.platforms.competition import Competition
 from layscore.platforms.contents import hub_models, model_folders
 from layscore.platforms.dialects import codalab_leaderboard
 from layscore.platforms.phases import Phase
-from layscore.scoring import unofficial_reasons
+from layscore.selection import unofficial_reasons
 
 _PLACEHOLDER = re.compile(r"(^|[./])example[./]|^localhost[:/]|^[^/]*$")
 

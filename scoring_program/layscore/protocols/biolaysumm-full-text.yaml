@@ -13,7 +13,6 @@ metrics:
     model: FacebookAI/roberta-large@722cf37b1afa9454edce342e7895e588b6ff1d59
   support:
     model: facebook/bart-large-cnn@37f520fa929c961707657b28798b30c003dd100b
-    entailment_model: MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli@6f5cf0a2b59cabb106aca4c287eed12e357e90eb
 aspects:
   Relevance: higher
   Readability: lower
