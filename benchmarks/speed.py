@@ -5,6 +5,7 @@ from __future__ import annotations
 import argparse
 import csv
 import functools
+import os
 import tempfile
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -23,6 +24,7 @@ from layscore.sentences import split_sentences
 
 Row = list[str]
 Texts = dict[str, list[str]]
+QUIET = {"TRANSFORMERS_VERBOSITY": "error", "HF_HUB_DISABLE_PROGRESS_BARS": "1"}
 HEADERS = [
     "Work",
     "Baseline s",
@@ -107,7 +109,7 @@ class Benchmark:
         expected = [[float(r["BERTScore"]), float(r["BARTScore"])] for r in rows]
         errors = np.hstack([reading.values for reading in readings]) / [100, 1] - expected
         of_means = errors.reshape(len(corpus.FILES), -1, 2).mean(axis=1)
-        return f"{np.abs(errors).max():.0e}; of a mean {np.abs(of_means).max():.0e}"
+        return f"{np.abs(errors).max():.1e}; of a mean {np.abs(of_means).max():.1e}"
 
     def models(self) -> Iterator[Row]:
         options, summaries = load_protocol().metrics, corpus.flat(self.summaries)
@@ -185,6 +187,7 @@ def main() -> None:
     parser.add_argument("--limit", type=int, choices=range(1, 25), default=24, metavar="1..24")
     args = parser.parse_args()
     corpus.require_data()
+    os.environ |= QUIET
     rows = []
     with tempfile.TemporaryDirectory() as scratch:
         benchmark = Benchmark(args.limit, Path(scratch))

@@ -29,7 +29,11 @@ def _punkt() -> PunktSentenceTokenizer:
     parameters.collocations = set(english.COLLOCATIONS)
     parameters.sent_starters = set(english.SENT_STARTERS)
     parameters.ortho_context = defaultdict(int, english.ORTHO_CONTEXT)
-    return PunktSentenceTokenizer(parameters, lang_vars=_AsciiQuotes())
+    tokenizer = PunktSentenceTokenizer(parameters, lang_vars=_AsciiQuotes())
+    # It decides from the words on either side of a stop, and such pairs recur.
+    remember = functools.lru_cache(maxsize=1 << 16)
+    tokenizer.text_contains_sentbreak = remember(tokenizer.text_contains_sentbreak)
+    return tokenizer
 
 
 def split_sentences(text: str) -> list[str]:

@@ -230,3 +230,16 @@ def test_no_tensor_is_left_on_the_wrong_device(tiny_models):
     batch = [(0, 5, 6, 2), (0, 7, 2)]
     outputs = [*bart.decode(batch, Memory(bart.encode(batch), [1, 1])), *bert.states(batch)]
     assert [(o.device.type, len(o)) for o in outputs] == [("meta", 4), ("meta", 3)] * 2
+
+
+@pytest.mark.parametrize("causal", [False, True])
+@pytest.mark.parametrize("sharpness", [0.1, 0.5, 4, 30])
+def test_bfloat16_attention_holds_however_large_the_scores(causal, sharpness):
+    torch.manual_seed(0)
+    q, k, v = ((torch.randn(256, 3, 64) * scale).bfloat16() for scale in (sharpness, 1, 1))
+    backend = kernels.Backend(torch.device("cpu"), torch.bfloat16)
+    mixed = kernels.attend(q, k, v, kernels.own_spans([256], [256]), backend, causal)
+    exact = torch.nn.functional.scaled_dot_product_attention(
+        *(part.double().transpose(0, 1) for part in (q, k, v)), is_causal=causal, scale=1.0
+    )
+    assert (mixed - exact.transpose(0, 1).flatten(1)).abs().max() < 0.06

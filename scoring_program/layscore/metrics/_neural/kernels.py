@@ -5,15 +5,17 @@ from __future__ import annotations
 import functools
 import itertools
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
+from torch.utils.weak import WeakTensorKeyDictionary
 
 # Below this many query-key pairs, one fused call beats a call per head.
 _LARGE_ATTENTION = 200 * 200
+_SCORE_SHIFT = -56.0
 
 
 @dataclass(frozen=True)
@@ -22,14 +24,18 @@ class Backend:
 
     device: torch.device
     dtype: torch.dtype
+    _kept: WeakTensorKeyDictionary = field(default_factory=WeakTensorKeyDictionary)
 
     @property
     def onednn(self) -> bool:
         return self.device.type == "cpu" and _onednn_works(self.dtype)
 
     def keep(self, weight: Tensor) -> Tensor:
-        """A float32 copy on the device, which lets the checkpoint's file be released."""
-        return weight.detach().to(self.device, torch.float32, copy=True)
+        """A float32 copy on the device, so that the file can be released; one for tied weights."""
+        if weight not in self._kept:
+            self._kept[weight] = weight.detach().to(self.device, torch.float32, copy=True)
+        copy: Tensor = self._kept[weight]
+        return copy
 
     def ids(self, values: Sequence[int]) -> Tensor:
         return torch.tensor(values, dtype=torch.long).to(self.device, non_blocking=True)
@@ -43,7 +49,8 @@ def _onednn_works(dtype: torch.dtype) -> bool:
     values = (torch.arange(64 * 64).view(64, 64) % 3).to(dtype)
     try:
         packed = torch.ops.mkldnn._reorder_linear_weight(values, 64)
-        return torch.equal(_onednn_product(values, packed), functional.linear(values, values))
+        product = _onednn_product(values, packed, torch.ones(64))
+        return torch.equal(product, functional.linear(values, values) + 1)
     except (AttributeError, RuntimeError):
         return False
 
@@ -61,7 +68,8 @@ class Linear:
     def __init__(self, weight: Tensor, bias: Tensor, backend: Backend, gelu: bool = False) -> None:
         self._gelu, self._dtype, self._onednn = gelu, backend.dtype, backend.onednn
         self._weight = weight.detach().to(backend.device, backend.dtype)
-        self._bias = bias.detach().to(backend.device, backend.dtype, copy=True)
+        bias_type = torch.float32 if self._onednn else backend.dtype
+        self._bias = bias.detach().to(backend.device, bias_type, copy=True)
         if self._onednn:
             self._weight = torch.ops.mkldnn._reorder_linear_weight(self._weight.contiguous(), 1024)
 
@@ -128,14 +136,35 @@ def attend(
 
 def _attend_by_head(q: Tensor, k: Tensor, v: Tensor, out: Tensor, causal: bool) -> None:
     """Through oneDNN, one head at a time, so that the scores stay in the processor's cache."""
-    if q.dtype != torch.float32:
-        # Softmax ignores a shift of the keys, and smaller scores lose less to rounding.
-        k = k - k.mean(dim=0, keepdim=True)
     q, k, v = (part.transpose(0, 1).contiguous() for part in (q, k, v))
-    future = torch.full((len(out),) * 2, -torch.inf, dtype=q.dtype).triu_(1) if causal else None
-    for head in range(len(q)):
-        scores = _onednn_product(q[head], k[head])
+    heads = range(len(q)) if q.dtype == torch.float32 else _attend_fused(q, k, v, out, causal)
+    if not heads:
+        return
+    future = torch.full((len(out),) * 2, -torch.inf).triu_(1) if causal else None
+    for head in heads:
+        scores = _onednn_product(q[head].float(), k[head].float())
         if future is not None:
             scores += future
         torch.softmax(scores, dim=-1, out=scores)
-        out[:, head] = _onednn_product(scores, v[head].t())
+        out[:, head] = _onednn_product(scores, v[head].float().t())
+
+
+def _attend_fused(q: Tensor, k: Tensor, v: Tensor, out: Tensor, causal: bool) -> list[int]:
+    """bfloat16 attention whose scores are never rounded. Returns the heads that it cannot do.
+
+    oneDNN fuses a sigmoid into a product but not an exponential. Far below zero the two agree
+    to well within bfloat16, and softmax ignores a shift, so the scores are moved down there.
+    """
+    k = k - k.mean(dim=1, keepdim=True)  # also only a shift: it centres each row's scores
+    shift = torch.full((k.shape[1],), _SCORE_SHIFT, dtype=q.dtype)
+    mixed, sums = [], []
+    for head in range(len(q)):
+        weights = _onednn_product(q[head], k[head], shift, "sigmoid")
+        if causal:
+            weights.tril_()
+        mixed.append(_onednn_product(weights, v[head].t()))
+        sums.append(weights.sum(dim=1, keepdim=True))
+    totals = torch.stack(sums, dim=1)
+    torch.div(torch.stack(mixed, dim=1), totals, out=out)
+    in_range = ((totals > 1e-32) & (totals < 1e-3)).all(dim=0)[:, 0]
+    return [head for head, fits in enumerate(in_range.tolist()) if not fits]

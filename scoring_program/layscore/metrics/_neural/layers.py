@@ -31,9 +31,12 @@ class Attention:
         query, key, value, output = projections
         scale = (query.out_features // heads) ** -0.5
         self._query = Linear(query.weight * scale, query.bias * scale, backend)
-        self._key, self._value, self._output = (
-            Linear(part.weight, part.bias, backend) for part in (key, value, output)
+        # Softmax ignores the keys' bias and passes the values' through. Without them, bfloat16
+        # has smaller numbers to round.
+        self._key, self._value = (
+            Linear(part.weight, torch.zeros_like(part.bias), backend) for part in (key, value)
         )
+        self._output = Linear(output.weight, output.bias + output.weight @ value.bias, backend)
         self._norm, self._heads, self._backend = Norm(norm, backend), heads, backend
 
     def __call__(

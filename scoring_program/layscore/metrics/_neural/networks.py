@@ -104,7 +104,8 @@ class _BartStack:
             return Attention(projections, norm, heads, backend)
 
         self._backend = backend
-        self._words = backend.keep(stack.embed_tokens.weight).mul_(stack.embed_tokens.embed_scale)
+        self._words = backend.keep(stack.embed_tokens.weight)
+        self._scale = stack.embed_tokens.embed_scale
         self._positions = backend.keep(stack.embed_positions.weight[stack.embed_positions.offset :])
         self._norm = Norm(stack.layernorm_embedding, backend)
         self._layers = [
@@ -122,7 +123,7 @@ class _BartStack:
         self, batch: Sequence[Ids], memory: Memory | None = None, only_row: Tensor | None = None
     ) -> Tensor:
         lengths = [len(ids) for ids in batch]
-        x = self._words[self._backend.ids(flatten(batch))]
+        x = self._words[self._backend.ids(flatten(batch))] * self._scale
         x += torch.cat([self._positions[:length] for length in lengths])
         return run_layers(self._layers, self._norm(x), lengths, memory, only_row)
 
