@@ -15,6 +15,7 @@ from layscore.sentences import split_sentences
 EVIDENCE_SENTENCES = 3
 _SAME_CLAIM = 0.8  # the share of their terms that two wordings of one claim have in common
 _WORD = re.compile(r"\w+")
+_PIECE_END = re.compile(r"(?<=\.) ")
 _stem = functools.lru_cache(maxsize=1 << 16)(PorterStemmer().stem)
 
 
@@ -41,31 +42,32 @@ def distinct_words(text: str) -> int:
 def claims_of(summary: str) -> list[list[str]]:
     """The summary's sentences, with those that say nearly the same thing in one group."""
     groups: list[tuple[set[str], list[str]]] = []
-    for sentence in _without_repeats(sentences_of(summary)) or [summary]:
-        own = set(terms(sentence))
-        for first, members in groups:
-            if len(own & first) >= _SAME_CLAIM * len(own | first):
-                members.append(sentence)
-                break
-        else:
-            groups.append((own, [sentence]))
+
+    def group_of(text: str) -> list[str] | None:
+        own = set(terms(text))
+        return next((members for first, members in groups if _alike(own, first)), None)
+
+    def add(text: str) -> None:
+        if (members := group_of(text)) is None:
+            groups.append((set(terms(text)), [text]))
+        elif text not in members:
+            members.append(text)
+
+    for sentence in sentences_of(summary) or [summary]:
+        # A repeat that follows an abbreviation hides inside the sentence before it.
+        start, *pieces = [sentence] if group_of(sentence) else _PIECE_END.split(sentence)
+        for piece in pieces:
+            if group_of(piece) or _alike(set(terms(piece)), set(terms(start))):
+                add(start)
+                start = piece
+            else:
+                start = f"{start} {piece}"
+        add(start)
     return [members for _, members in groups]
 
 
-def _without_repeats(sentences: list[str]) -> list[str]:
-    """Also where a repeat follows an abbreviation, and so hides inside another sentence."""
-    seen: set[tuple[str, ...]] = set()
-    kept = []
-    for sentence in dict.fromkeys(sentences):
-        pieces = []
-        for piece in re.split(r"(?<=\.) ", sentence):
-            words = tuple(_WORD.findall(piece.lower()))
-            if len(words) < 4 or words not in seen:
-                pieces.append(piece)
-            seen.add(words)
-        if pieces:
-            kept.append(" ".join(pieces))
-    return kept
+def _alike(first: set[str], second: set[str]) -> bool:
+    return len(first & second) >= _SAME_CLAIM * len(first | second)
 
 
 class Retriever:
