@@ -29,7 +29,7 @@ def with_column(**changes):
         ("extends: biolaysumm\nformat: 2", "Upgrade layscore"),
         ("extends: biolaysumm\nmetrics: {rouge: {stem: true}}", "metrics.rouge.stem: unknown"),
         ("extends: biolaysumm\nmetrics: {bleu: {}}", "metrics.bleu: there is no metric"),
-        ("extends: biolaysumm\nmetrics: {factcc: null}", "metrics.factcc.model"),
+        ("extends: biolaysumm\nmetrics: {factcc: {model: null}}", "metrics.factcc.model"),
         ("extends: biolaysumm\nmetrics: {factcc: {model: {plos: a}}}", "one each for plos, elife"),
         ("extends: biolaysumm\nmetrics: {bartscore: {max_tokens: 0}}", "bartscore.max_tokens"),
         ("extends: biolaysumm\noverall: {rule: columns, columns: [X]}", "overall.columns"),
@@ -102,6 +102,13 @@ def test_phase_settings_and_the_place_of_a_checkpoint_change_no_rule(tmp_path, t
     protocol = load(tmp_path, f"extends: biolaysumm-2023\n{text}")
     assert unofficial_reasons(protocol) == []
     assert protocol.digest == load_protocol("biolaysumm-2023").digest
+
+
+def test_a_removed_metric_takes_its_columns_and_empty_aspects_along(tmp_path):
+    changes = "metrics: {bertscore: null, bartscore: null, factcc: null}"
+    protocol = load(tmp_path, f'format: "1"\nextends: biolaysumm\n{changes}')
+    assert protocol.keys == ("ROUGE1", "ROUGE2", "ROUGEL", "FKGL", "DCRS")
+    assert list(protocol.aspects) == ["Relevance", "Readability"]
 
 
 def test_2024_scores_what_it_can_and_names_what_it_cannot():

@@ -98,7 +98,9 @@ class Result(Record):
 
     @classmethod
     def load(cls, path: str | Path) -> Result:
-        """Open a stored `result.json`."""
+        """Open a stored `result.json`, or the folder that holds it."""
+        if Path(path).is_dir():
+            path = Path(path) / "result.json"
         try:
             data: Any = json.loads(Path(path).read_bytes())
             if not isinstance(data, dict):

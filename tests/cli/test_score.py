@@ -96,6 +96,41 @@ def test_an_export_is_rescored_resumed_and_ranked(score, tmp_path, monkeypatch, 
     assert (score("bulk.zip"), len(calls)) == (0, 7)  # other references: nothing is reused
 
 
+def test_a_mistyped_path_keeps_earlier_results_and_a_refusal_does_not(score, tmp_path):
+    assert score("run", "--metrics", "rouge") == 0
+    assert score("rnu", "--metrics", "rouge") == 3
+    assert (tmp_path / "out/scores.txt").exists()
+    (tmp_path / "run/plos.txt").write_text("Too few.\n")
+    assert score("run", "--metrics", "rouge") == 3
+    assert list((tmp_path / "out").iterdir()) == []
+
+
+def test_a_reused_out_folder_never_adds_a_phantom_team(score, tmp_path, capsys):
+    write_references(tmp_path / "ref", LEXICAL)
+    write_submission(tmp_path / "other", workspace.reference)
+    assert score("run") == score("run", "other") == 0
+    assert "earlier run" in capsys.readouterr().err
+    assert main(["rank", "out", "--protocol", "ref/protocol.yaml"]) == 4
+    assert "two runs" in capsys.readouterr().err
+
+
+def test_a_baseline_replaces_only_a_baseline(score, tmp_path):
+    def baseline(kind, out):
+        return main(["baseline", kind, "--references", "ref", "--out", out])
+
+    assert [baseline("lead", "b.zip"), baseline("abstract", "b.zip"), baseline("lead", "run")] == [
+        0,
+        0,
+        4,
+    ]
+    assert (tmp_path / "run/plos.txt").read_text().startswith(workspace.summary("mice"))
+
+
+def test_pack_notices_references_in_place_of_predictions(score, capsys):
+    assert main(["pack", "ref/PLOS_val.jsonl", "ref/eLife_val.jsonl", "--references", "ref"]) == 0
+    assert "3 summaries are the references themselves" in capsys.readouterr().out
+
+
 def test_2023_runs_each_datasets_led_checkpoint_from_a_folder(score, tmp_path):
     for seed, dataset in enumerate(TOPICS):
         tiny.build_led(tmp_path / "led" / f"st1_{dataset}", seed)

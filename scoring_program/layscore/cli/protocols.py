@@ -22,7 +22,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     if args.name:
         fields = load_protocol(args.name).model_dump(mode="json", exclude_unset=True)
-        print(yaml.safe_dump({"format": 1} | fields, sort_keys=False, width=100), end="")
+        print(
+            yaml.safe_dump({"format": 1} | fields, allow_unicode=True, sort_keys=False, width=100),
+            end="",
+        )
     else:
         rows = [(name, load_protocol(name).description) for name in builtin_files()]
         print(tabulate(rows, tablefmt="plain"))

@@ -17,6 +17,7 @@ from layscore.errors import Problem, SetupError, SubmissionError
 from layscore.files import write_atomically
 from layscore.inputs.references import load_references
 from layscore.inputs.types import Submission
+from layscore.inputs.wording import first_few
 from layscore.platforms.exports import ExportEntry, unpack_export
 from layscore.protocols import load_protocol
 from layscore.report.result_page import render_result
@@ -73,10 +74,18 @@ def run(args: argparse.Namespace) -> int:
         console.show_warnings(result, name if len(uploads) > 1 else "")
     if results:
         print(f"\n{console.score_table(results)}\nResults: {args.out}")
+    _mention_other_results(args.out, uploads)
     refused = [upload.name for upload in uploads if upload not in accepted]
     if refused and len(uploads) > 1:
         console.note(f"Refused, for the reasons above: {', '.join(refused)}")
     return BAD_SUBMISSION if refused else 0
+
+
+def _mention_other_results(out: Path, uploads: Sequence[Upload]) -> None:
+    files = [*out.glob(result_files.RESULT), *sorted(out.glob(f"*/{result_files.RESULT}"))]
+    own = {upload.out for upload in uploads}
+    if others := [str(file.parent) for file in files if file.parent not in own]:
+        console.note(f"Results of an earlier run are also there: {first_few(others)}.")
 
 
 def _find_uploads(paths: Sequence[Path], out: Path, scratch: Path) -> list[Upload]:
@@ -122,6 +131,10 @@ def _read(upload: Upload, scorer: Scorer, root: Path) -> Submission | None:
         return scorer.read(upload.path)
     except SubmissionError as error:
         report_refusal(error, upload.name)
+        if not upload.path.exists():  # a mistyped path must not cost an earlier run's results
+            return None
+        if (upload.out / result_files.SCORES).exists():
+            console.note(f"Removing the earlier scores in {upload.out}, which no longer apply.")
         result_files.clear_outputs(upload.out, scorer.selection.protocol.datasets)
         if upload.out != root:  # so that `layscore rank` names it
             write_atomically(upload.out / result_files.REFUSAL, f"{error}\n")

@@ -65,7 +65,7 @@ def _choose(
             f"{folder} has no references for {dataset.title}: expected a .jsonl or .jsonl.gz "
             f"file with '{dataset.reference_file}' in its name, found "
             f"{first_few([path.name for path in listed]) or 'nothing'}. Give the folder that "
-            f"holds it, or the protocol that fits these files.{hint}"
+            f"holds it, or the --protocol that fits these files, such as wcep.{hint}"
         )
     return found[0]
 

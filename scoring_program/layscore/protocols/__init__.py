@@ -52,11 +52,12 @@ def load_protocol(choice: str | Path | None = None, references: Path | None = No
 
 def _read_with_base(path: Path) -> dict[str, Any]:
     data = read_yaml(path)
-    if data.get("format", FORMAT) != FORMAT:
+    if str(data.get("format", FORMAT)) != str(FORMAT):
         raise SetupError(
             f"{path}: format: this layscore reads format {FORMAT}, not {data['format']}. "
             "Upgrade layscore, or correct the field."
         )
+    data["format"] = FORMAT
     if "folder" in data:
         raise ValueError("folder: unknown field")
     if "extends" not in data:
@@ -64,7 +65,19 @@ def _read_with_base(path: Path) -> dict[str, Any]:
     base = builtin_files().get(str(data.pop("extends")).lower())
     if base is None:
         raise ValueError(f"extends: use one of {', '.join(builtin_files())}")
-    return _merge(_read_with_base(base), data)
+    merged = _merge(_read_with_base(base), data)
+    if "columns" not in data and isinstance(metrics := data.get("metrics"), dict):
+        _drop_columns(merged, {name for name, options in metrics.items() if options is None})
+    return merged
+
+
+def _drop_columns(rules: dict[str, Any], metrics: set[str]) -> None:
+    """A removed metric takes its columns along, and any aspect that they leave empty."""
+    before = {column["aspect"] for column in rules["columns"]}
+    rules["columns"] = [c for c in rules["columns"] if c.get("metric") not in metrics]
+    emptied = before - {column["aspect"] for column in rules["columns"]}
+    if isinstance(aspects := rules.get("aspects"), dict):
+        rules["aspects"] = {name: way for name, way in aspects.items() if name not in emptied}
 
 
 def _merge(base: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:

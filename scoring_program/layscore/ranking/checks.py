@@ -11,7 +11,7 @@ import yaml
 
 from layscore.errors import SetupError
 from layscore.protocol import Protocol
-from layscore.protocols import builtin_files
+from layscore.protocols import builtin_files, load_protocol
 from layscore.ranking.entries import Entry, bullets, name_some
 from layscore.ranking.merging import file_of
 from layscore.results import Signature
@@ -22,9 +22,11 @@ def require_scores(entries: list[Entry], protocol: Protocol) -> None:
     present = [k for k in protocol.keys if any(k in e.scores or k in e.faults for e in scored)]
     if scored and (absent := [key for key in protocol.keys if key not in present]):
         files = name_some(dict.fromkeys(file_of(entry) for entry in scored), 4)
+        keys = {name: set(load_protocol(name).keys) for name in builtin_files()}
+        fitting = [n for n, own in keys.items() if own >= {*present} and not own & {*absent}]
         message = (
             f"{files}: no {', '.join(absent)}, which {protocol.name} ranks by. Score every "
-            f"metric, or choose the right --protocol ({', '.join(builtin_files())})."
+            f"metric, or choose the right --protocol ({', '.join(fitting or keys)})."
         )
         if present:
             message += (

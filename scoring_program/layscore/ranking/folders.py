@@ -66,7 +66,13 @@ def _search(folder: Path, notes: list[str], depth: int = 0) -> list[Path]:
     inside = {child: _search(child, notes, depth + 1) for child in below}
     found = [entry for entries in inside.values() for entry in entries]
     if names & {RESULT_FILE, REFUSAL_FILE, ENTRY_FILE, *SCORE_FILES}:
-        return [folder, *found]
+        if found:
+            raise SetupError(
+                f"{folder} holds one submission's scores and also folders of scores "
+                f"({name_some([path.name for path in found])}), as two runs into one --out leave "
+                "it. Name the folders to rank, or remove what is left of the earlier run."
+            )
+        return [folder]
     if depth > 0 and any(name.endswith(DATASET_SUFFIX) for name in names):
         return [folder, *found]
     if depth == 0 and found:
