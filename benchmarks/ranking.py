@@ -61,6 +61,8 @@ def write_results(folder: Path, teams: int) -> None:
             signature=signature,
             submission_hash=str(team),
             columns=protocol.columns,
+            aspects=protocol.aspects,
+            overall=protocol.overall,
             scores=scores,
             intervals={key: (score - 1, score + 1) for key, score in scores.items()},
             datasets=datasets,
