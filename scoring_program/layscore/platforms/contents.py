@@ -72,11 +72,10 @@ def model_folders(phase: Phase) -> list[str]:
 def _models(phase: Phase) -> set[str]:
     protocol = phase.protocol
     return {
-        name
+        options.model_for(dataset)
         for options in map(protocol.options, protocol.metric_names)
         if isinstance(options, ModelOptions)
         for dataset in protocol.datasets
-        for name in options.models_for(dataset).values()
     }
 
 
