@@ -22,7 +22,7 @@ def run(*command: str | Path) -> None:
 
 def prepare_references() -> Path:
     references = Path(shutil.copytree(SAMPLE / "validation", INPUTS / "ref"))
-    print("Fetching the models (about 4 GB, the first time only).", flush=True)
+    print("Fetching the models (about 5 GB, the first time only).", flush=True)
     factcc = subprocess.run([LAYSCORE, "models", "--metrics", "factcc"], capture_output=True)
     if factcc.returncode:
         print(f"FactCC's checkpoint could not be downloaded; {STAND_IN} stands in.", flush=True)
@@ -43,7 +43,8 @@ def main() -> None:
         shutil.copytree(system, INPUTS / system.name / "res")
         run(sys.executable, "scoring_program/score.py", INPUTS / system.name, OUTPUTS / system.name)
     print("\n== Ranking of the invented sample", flush=True)
-    run(sys.executable, "scoring_program/rank.py", OUTPUTS, "--out", REPORT)
+    protocol = references / "protocol.yaml"
+    run(sys.executable, "scoring_program/rank.py", OUTPUTS, "--protocol", protocol, "--out", REPORT)
 
 
 if __name__ == "__main__":

@@ -7,8 +7,10 @@ import sys
 import pytest
 import yaml
 
+import layscore
 from layscore.metrics import Scored, readability
 from layscore.metrics._neural.model import Model
+from layscore.metrics._neural.networks import Bart
 from layscore.platforms.scoring_program import main
 from tests import workspace
 from tests.workspace import LEXICAL, ROOT, read_scores, tiny_protocol, write_submission
@@ -122,6 +124,18 @@ def test_a_missing_or_unusable_model_exits_4_before_any_runs(
     monkeypatch.setattr(Model, "build", lambda *_: pytest.fail("a model was loaded"))
     assert platform.run() == 4
     assert "not to blame" in platform.stderr
+
+
+def test_a_prebuilt_cache_spares_the_references_work_and_stays_unchanged(
+    platform, tiny_models, monkeypatch
+):
+    platform.use(tiny_protocol(tiny_models))
+    layscore.evaluate(platform.res, platform.ref, cache=platform.ref / "cache")
+    before = set(platform.ref.rglob("*"))
+    write_submission(platform.res, lambda topic: f"Another system studied {topic}.")
+    monkeypatch.setattr(Bart, "encode", lambda *_: pytest.fail("an article was encoded again"))
+    assert platform.run() == 0
+    assert set(platform.ref.rglob("*")) == before
 
 
 def test_a_protocol_with_columns_that_cannot_be_computed_gives_none(platform):
