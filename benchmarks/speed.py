@@ -18,6 +18,7 @@ import layscore
 from benchmarks import baseline, corpus
 from benchmarks.meters import Reading, in_own_process, matrix_rate, measure
 from layscore.checkpoints import locate
+from layscore.metrics._neural.devices import choose_backend
 from layscore.protocols import load_protocol
 from layscore.runtime import Runtime
 from layscore.sentences import split_sentences
@@ -58,6 +59,14 @@ def our_verdicts(folder: Path, claims: Sequence[tuple[str, str]], precision: str
         return [verdicts[claim].consistent for claim in claims]
 
     return work
+
+
+@functools.cache
+def precisions() -> list[str]:
+    if choose_backend(Runtime(precision="bf16")).emulated:
+        print("This processor has no bfloat16 instructions, so those rows are left out.")
+        return ["fp32"]
+    return ["fp32", "bf16"]
 
 
 @functools.cache
@@ -118,7 +127,7 @@ class Benchmark:
             measure(baseline.bertscore, roberta, summaries, corpus.flat(self.references)),
             measure(baseline.bartscore, bart, summaries, corpus.flat(self.articles)),
         ]
-        for precision in ("fp32", "bf16"):
+        for precision in precisions():
             cache = self.scratch / precision
             for state in ("empty cache", "cached references"):
                 _forget_scores(cache)
@@ -151,7 +160,7 @@ class Benchmark:
         folder, bert = self.scratch / "classifier", locate("google-bert/bert-base-uncased").folder
         in_own_process(baseline.make_classifier, bert, folder, claims[:: max(1, len(claims) // 24)])
         theirs = measure(baseline.factcc, folder, claims)
-        for precision in ("fp32", "bf16"):
+        for precision in precisions():
             own = measure(our_verdicts, folder, claims, precision)
             changed = np.not_equal(own.values, theirs.values).sum()
             error = f"{changed} of {len(claims)} verdicts changed"

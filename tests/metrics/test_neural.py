@@ -9,7 +9,7 @@ from safetensors.torch import load_file
 from layscore import SetupError
 from layscore.checkpoints import locate
 from layscore.metrics import Pair
-from layscore.metrics._neural import kernels, networks
+from layscore.metrics._neural import devices, kernels, networks
 from layscore.metrics._neural.classifying import ClaimClassifier
 from layscore.metrics._neural.model import Model
 from layscore.runtime import Runtime
@@ -32,8 +32,7 @@ CLAIMS = [(TEXT * n, claim) for n in (1, 20) for claim in ("Mice grew.", TEXT, "
 @pytest.fixture(params=["onednn", "portable"])
 def either_kernel(request, monkeypatch):
     """The portable path is also the code that CUDA runs."""
-    if request.param == "portable":
-        monkeypatch.setattr(kernels, "_onednn_works", lambda dtype: False)
+    monkeypatch.setattr(kernels, "_onednn_pays", lambda dtype: request.param == "onednn")
 
 
 def values(results):
@@ -187,6 +186,23 @@ def test_bfloat16_is_close_but_not_equal(tiny_models, either_kernel, metric):
     quick = values(ours(metric, tiny_models[metric], PAIRS, Runtime(precision="bf16")))
     assert quick == pytest.approx(exact, abs=0.1)
     assert quick != pytest.approx(exact, abs=1e-6)
+
+
+@pytest.mark.parametrize(
+    ("features", "precision", "warned"),
+    [
+        ({"avx512_f": True, "avx512_bf16": False, "amx_bf16": False}, "bf16", True),
+        ({"avx512_f": True, "avx512_bf16": False, "amx_bf16": False}, "fp32", False),
+        ({"avx512_f": True, "avx512_bf16": True, "amx_bf16": False}, "bf16", False),
+        ({"neon": True, "bf16": True}, "bf16", False),
+    ],
+)
+def test_emulated_bfloat16_is_warned_of(monkeypatch, features, precision, warned):
+    warnings = []
+    monkeypatch.setattr(torch.cpu, "get_capabilities", lambda: features)
+    monkeypatch.setattr(devices.log, "warning", warnings.append)
+    devices.announce_device(Runtime("cpu", precision))
+    assert any("fp32 is much faster" in warning for warning in warnings) == warned
 
 
 def limit_memory(monkeypatch, most_texts):

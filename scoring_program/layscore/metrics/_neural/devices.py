@@ -33,8 +33,8 @@ def announce_device(runtime: Runtime) -> None:
     log.info("Device: cpu (%d threads), %s", torch.get_num_threads(), runtime.precision)
     if runtime.device == "auto":
         log.warning("No GPU was found, so the models run on the CPU, which is much slower.")
-    if runtime.precision == "bf16" and not backend.onednn:
-        log.warning("This processor may lack bfloat16 instructions; fp32 is then faster.")
+    if backend.emulated:
+        log.warning("This processor has no bfloat16 instructions: --precision fp32 is much faster.")
 
 
 def release_memory() -> None:

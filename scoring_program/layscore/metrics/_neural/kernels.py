@@ -28,7 +28,15 @@ class Backend:
 
     @property
     def onednn(self) -> bool:
-        return self.device.type == "cpu" and _onednn_works(self.dtype)
+        return self.device.type == "cpu" and _onednn_pays(self.dtype) and _onednn_works(self.dtype)
+
+    @property
+    def emulated(self) -> bool:
+        """Whether the processor lacks instructions for the type, and so is slower than in fp32."""
+        if self.device.type != "cpu" or self.dtype == torch.float32:
+            return False
+        features = torch.cpu.get_capabilities()
+        return not any(present for name, present in features.items() if name.endswith("bf16"))
 
     def keep(self, weight: Tensor) -> Tensor:
         """A float32 copy on the device, so that the file can be released; one for tied weights."""
@@ -41,9 +49,14 @@ class Backend:
         return torch.tensor(values, dtype=torch.long).to(self.device, non_blocking=True)
 
 
+def _onednn_pays(dtype: torch.dtype) -> bool:
+    """In float32, torch's default BLAS is slightly ahead on Intel, and at half speed on AMD."""
+    return dtype != torch.float32 or "Intel" not in torch.cpu.get_capabilities().get("cpu_name", "")
+
+
 @functools.cache
 def _onednn_works(dtype: torch.dtype) -> bool:
-    """torch's default BLAS runs at half speed on AMD. These operators are private, so try them."""
+    """These operators are private, so try them."""
     if not torch.backends.cpu.get_cpu_capability().startswith("AVX"):
         return False
     values = (torch.arange(64 * 64).view(64, 64) % 3).to(dtype)
