@@ -1,3 +1,4 @@
+import contextlib
 import json
 import shutil
 
@@ -27,6 +28,7 @@ PAIRS = [
     Pair("word " * 300 + "end.", TEXT * 9, "a b " * 700),
 ]
 CLAIMS = [(TEXT * n, claim) for n in (1, 20) for claim in ("Mice grew.", TEXT, "x y z " * 200)]
+DEVICE = "cuda" if torch.cuda.is_available() else "cpu"
 
 
 @pytest.fixture(params=["onednn", "portable"])
@@ -259,3 +261,36 @@ def test_bfloat16_attention_holds_however_large_the_scores(causal, sharpness):
         *(part.double().transpose(0, 1) for part in (q, k, v)), is_causal=causal, scale=1.0
     )
     assert (mixed - exact.transpose(0, 1).flatten(1)).abs().max() < 0.06
+
+
+@contextlib.contextmanager
+def changed(read, write, value):
+    before = read()
+    write(value)
+    try:
+        yield
+        assert read() == value
+    finally:
+        write(before)
+
+
+TRAINING_SETTINGS = {
+    "autocast": lambda: torch.autocast(DEVICE, torch.bfloat16),
+    "tf32": lambda: changed(
+        torch.get_float32_matmul_precision, torch.set_float32_matmul_precision, "medium"
+    ),
+    "default type": lambda: changed(
+        torch.get_default_dtype, torch.set_default_dtype, torch.bfloat16
+    ),
+}
+
+
+@pytest.mark.parametrize("setting", TRAINING_SETTINGS)
+@pytest.mark.parametrize("metric", ["bertscore", "bartscore"])
+def test_a_training_scripts_precision_does_not_reach_the_scores(
+    tiny_models, either_kernel, metric, setting
+):
+    expected = values(ours(metric, tiny_models[metric], PAIRS))
+    with TRAINING_SETTINGS[setting]():
+        results = ours(metric, tiny_models[metric], PAIRS)
+    assert values(results) == pytest.approx(expected, abs=2e-6)

@@ -1,9 +1,12 @@
-"""Choosing the device, and freeing it."""
+"""Choosing the device, holding its precision, and freeing it."""
 
 from __future__ import annotations
 
+import contextlib
 import gc
 import logging
+from collections.abc import Iterator
+from typing import Any
 
 import torch
 
@@ -35,6 +38,20 @@ def announce_device(runtime: Runtime) -> None:
         log.warning("No GPU was found, so the models run on the CPU, which is much slower.")
     if backend.emulated:
         log.warning("This processor has no bfloat16 instructions: --precision fp32 is much faster.")
+
+
+@contextlib.contextmanager
+def own_precision(backend: Backend) -> Iterator[None]:
+    """Set aside autocast, TF32 and the default type, which a calling program may have chosen."""
+    libraries: Any = torch.backends
+    with contextlib.ExitStack() as restore:
+        restore.enter_context(torch.autocast(backend.device.type, enabled=False))
+        restore.callback(torch.set_default_dtype, torch.get_default_dtype())
+        torch.set_default_dtype(torch.float32)
+        for products in (libraries.cuda.matmul, libraries.mkldnn.matmul):
+            restore.callback(setattr, products, "fp32_precision", products.fp32_precision)
+            products.fp32_precision = "ieee"
+        yield
 
 
 def release_memory() -> None:

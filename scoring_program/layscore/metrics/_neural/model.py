@@ -17,7 +17,7 @@ from layscore import __version__
 from layscore.cache import content_key
 from layscore.checkpoints import Checkpoint
 from layscore.errors import SetupError
-from layscore.metrics._neural.devices import choose_backend
+from layscore.metrics._neural.devices import choose_backend, own_precision
 from layscore.metrics._neural.loading import load_config, load_tokenizer, load_weights
 from layscore.metrics._neural.networks import Ids
 from layscore.runtime import Runtime
@@ -88,7 +88,7 @@ class Model:
             fitting = sum(1 for _ in itertools.takewhile(self.token_budget.__ge__, totals))
             batch = items[start : start + max(1, fitting)]
             try:
-                with torch.inference_mode():
+                with torch.inference_mode(), own_precision(self.backend):
                     done.update(zip(batch, compute(batch), strict=True))
                 start += len(batch)
                 continue
