@@ -15,6 +15,10 @@ def ours(metric, model, pairs, runtime=None, **options):
     return list(module.score(pairs, parsed, Context(runtime or Runtime(), locate(str(model)))))
 
 
+def values(results):
+    return [next(iter(result.values.values())) for result in results]
+
+
 def load(folder, auto_class):
     model = getattr(transformers, auto_class).from_pretrained(folder).eval().requires_grad_(False)
     return model, transformers.AutoTokenizer.from_pretrained(folder)

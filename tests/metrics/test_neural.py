@@ -10,13 +10,13 @@ from safetensors.torch import load_file
 from layscore import SetupError
 from layscore.checkpoints import locate
 from layscore.metrics import Pair
-from layscore.metrics._neural import devices, kernels, networks
+from layscore.metrics._neural import attention, devices, kernels, networks
 from layscore.metrics._neural.classifying import ClaimClassifier
 from layscore.metrics._neural.model import Model
 from layscore.runtime import Runtime
 from tests import plain_loops as plain
 from tests import tiny_models as tiny
-from tests.plain_loops import ours
+from tests.plain_loops import ours, values
 from tests.tiny_models import TEXT
 
 PAIRS = [
@@ -31,14 +31,12 @@ CLAIMS = [(TEXT * n, claim) for n in (1, 20) for claim in ("Mice grew.", TEXT, "
 DEVICE = "cuda" if torch.cuda.is_available() else "cpu"
 
 
-@pytest.fixture(params=["onednn", "portable"])
+@pytest.fixture(params=["fast", "portable"])
 def either_kernel(request, monkeypatch):
-    """The portable path is also the code that CUDA runs."""
-    monkeypatch.setattr(kernels, "_onednn_pays", lambda dtype: request.param == "onednn")
-
-
-def values(results):
-    return [next(iter(result.values.values())) for result in results]
+    """On a machine with a GPU, the metrics run there, with and without packed attention."""
+    if request.param == "portable":
+        monkeypatch.setattr(attention, "_packing_works", lambda *_: False)
+    monkeypatch.setattr(kernels, "_onednn_pays", lambda dtype: request.param == "fast")
 
 
 def test_bertscore_equals_a_plain_loop(tiny_models, either_kernel):
@@ -256,7 +254,7 @@ def test_bfloat16_attention_holds_however_large_the_scores(causal, sharpness):
     torch.manual_seed(0)
     q, k, v = ((torch.randn(256, 3, 64) * scale).bfloat16() for scale in (sharpness, 1, 1))
     backend = kernels.Backend(torch.device("cpu"), torch.bfloat16)
-    mixed = kernels.attend(q, k, v, kernels.own_spans([256], [256]), backend, causal)
+    mixed = attention.attend(q, k, v, attention.own_spans([256], [256]), backend, causal)
     exact = torch.nn.functional.scaled_dot_product_attention(
         *(part.double().transpose(0, 1) for part in (q, k, v)), is_causal=causal, scale=1.0
     )

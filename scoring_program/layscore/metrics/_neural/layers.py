@@ -10,7 +10,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from layscore.metrics._neural.kernels import Backend, Linear, Span, attend, own_spans
+from layscore.metrics._neural.attention import Span, attend, own_spans
+from layscore.metrics._neural.kernels import Backend, Linear
 
 
 class Norm:
