@@ -39,7 +39,8 @@ def require_close(what, values, expected, tolerance):
 
 def test_bertscore_keeps_the_leading_space():
     matcher = EmbeddingMatcher(locate(MODELS["bertscore"]), Runtime(), None)
-    assert matcher.tokenize("Yersinia pestis")[0] == (0, 854, 268, 38090, 19024, 354, 2)
+    [(ids, _)] = matcher.tokenize(["Yersinia pestis"]).values()
+    assert ids == (0, 854, 268, 38090, 19024, 354, 2)
 
 
 @pytest.mark.parametrize(

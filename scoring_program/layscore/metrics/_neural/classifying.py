@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -14,7 +14,7 @@ from layscore.checkpoints import Checkpoint
 from layscore.errors import SetupError
 from layscore.metrics._neural.kernels import place
 from layscore.metrics._neural.layers import Memory
-from layscore.metrics._neural.model import Model, opening
+from layscore.metrics._neural.model import Model, for_tokenizer, opening
 from layscore.metrics._neural.networks import Bart, Bert, Ids, flatten, is_plain_bart, is_plain_bert
 from layscore.runtime import Runtime
 
@@ -44,22 +44,28 @@ class ClaimClassifier:
         self._window = self.model.window(max_tokens)
         self._consistent = _find_class(self.model.config.id2label, label, checkpoint.name)
 
-    def encode(self, text: str, claim: str) -> tuple[Encoded, bool]:
-        """The pair, with the longer part cut first, and whether the claim lost tokens."""
-        tokenizer = self.model.tokenizer
-        claim_length = len(tokenizer(claim, add_special_tokens=False, verbose=False).input_ids)
-        pair = tokenizer(
-            opening(text, max(self._window, claim_length)),
-            claim,
-            truncation="longest_first",
-            max_length=self._window,
-        )
-        encoded = Encoded(tuple(pair["input_ids"]), tuple(pair.get("token_type_ids", ())))
-        return encoded, pair.sequence_ids().count(1) < claim_length
+    def _encode(self, claims: Sequence[tuple[str, str]]) -> Iterator[tuple[Encoded, bool]]:
+        """Each pair, with the longer part cut first, and whether the claim lost tokens."""
+        tokenizer, sentences = self.model.tokenizer, [sentence for _, sentence in claims]
+        alone = tokenizer(sentences, add_special_tokens=False, verbose=False).input_ids
+        start_of = functools.cache(opening)  # an article comes once for each sentence
+        texts = [
+            start_of(text, max(self._window, len(ids)))
+            for (text, _), ids in zip(claims, alone, strict=True)
+        ]
+        pairs = tokenizer(texts, sentences, truncation="longest_first", max_length=self._window)
+        segments = pairs.get("token_type_ids", [()] * len(claims))
+        for row, ids in enumerate(pairs.input_ids):
+            cut = pairs.sequence_ids(row).count(1) < len(alone[row])
+            yield Encoded(tuple(ids), tuple(segments[row])), cut
 
     def judge(self, claims: Sequence[tuple[str, str]]) -> dict[tuple[str, str], Verdict]:
         """Judge each (text, claim)."""
-        encoded = {claim: self.encode(*claim) for claim in dict.fromkeys(claims)}
+        encoded = {
+            claim: tokens
+            for group in for_tokenizer(claims)
+            for claim, tokens in zip(group, self._encode(group), strict=True)
+        }
         order = sorted({pair for pair, _ in encoded.values()}, key=lambda p: (-len(p.ids), p))
         done = self.model.in_batches(order, lambda b: self._classify(b), lambda p: len(p.ids))
         rows = torch.stack(list(done.values())).float().log_softmax(dim=1)

@@ -39,12 +39,11 @@ class LikelihoodScorer:
     def score(self, texts: Sequence[tuple[str, str]], keep_sources: bool = True) -> list[Target]:
         """Score each (source, target). `keep_sources` caches the sources' encoder states."""
         model = self.model
-        sources = {s: model.tokenize(s, self._source_window)[0] for s in {s for s, _ in texts}}
-        targets = {t: model.tokenize(t, self._target_window) for t in {t for _, t in texts}}
-        pairs = [(sources[source], targets[target][0]) for source, target in texts]
-        kept = model.cached_states(
-            "encoder", sources.values() if keep_sources else (), lambda b: self._network.encode(b)
-        )
+        sources = model.tokenize((source for source, _ in texts), self._source_window)
+        targets = model.tokenize((target for _, target in texts), self._target_window)
+        pairs = [(sources[source][0], targets[target][0]) for source, target in texts]
+        to_keep = [source for source, _ in pairs] if keep_sources else []
+        kept = model.cached_states("encoder", to_keep, lambda batch: self._network.encode(batch))
 
         def decode(batch: Sequence[tuple[Ids, Ids]]) -> Sequence[Tensor]:
             runs = [(s, len(list(run))) for s, run in itertools.groupby(s for s, _ in batch)]

@@ -44,14 +44,16 @@ class EmbeddingMatcher:
         if is_plain_bert(config):
             config.num_hidden_layers = self._layer  # the later layers are never loaded
 
-    def tokenize(self, text: str) -> tuple[Ids, bool]:
+    def tokenize(self, texts: Sequence[str]) -> dict[str, tuple[Ids, bool]]:
         # bert-score asks RoBERTa for a leading space, a request that transformers 5 ignores.
         space = " " if self.model.config.model_type in ("roberta", "gpt2") else ""
-        return self.model.tokenize(space + text.strip(), self.model.window(_MAX_TOKENS))
+        spaced = {text: space + text.strip() for text in texts}
+        tokens = self.model.tokenize(spaced.values(), self.model.window(_MAX_TOKENS))
+        return {text: tokens[spaced[text]] for text in texts}
 
     def match(self, texts: Sequence[tuple[str, str]]) -> list[Match]:
         """Match each (reference, summary)."""
-        tokens = {text: self.tokenize(text) for text in {text for pair in texts for text in pair}}
+        tokens = self.tokenize([text for pair in texts for text in pair])
         pairs = [(tokens[reference][0], tokens[summary][0]) for reference, summary in texts]
         references = self.model.cached_states(
             f"bertscore layer {self._layer}", (pair[0] for pair in pairs), lambda b: self._embed(b)

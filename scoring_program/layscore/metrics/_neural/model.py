@@ -28,6 +28,7 @@ Output = TypeVar("Output")
 # On a CPU, larger batches fall out of its cache and gain nothing.
 _TOKEN_BUDGETS = {"cpu": 1536, "cuda": 32768}
 _WINDOW_TEXTS = {"cpu": 8, "cuda": 64}
+_TOKENIZED_AT_ONCE = 128
 _OUT_OF_MEMORY = "The GPU has too little free memory for {}. Free some, or use --device cpu."
 
 
@@ -60,13 +61,21 @@ class Model:
                 return min(wanted, int(positions) - reserved)
         return wanted
 
-    def tokenize(self, text: str, max_tokens: int) -> tuple[Ids, bool]:
-        """The ids with their special tokens, and whether the text was cut to fit."""
-        text = opening(text, max_tokens)
-        ids = self.tokenizer(text, truncation=True, max_length=max_tokens + 1)["input_ids"]
-        if len(ids) <= max_tokens:
-            return tuple(ids), False
-        return tuple(self.tokenizer(text, truncation=True, max_length=max_tokens).input_ids), True
+    def tokenize(self, texts: Iterable[str], max_tokens: int) -> dict[str, tuple[Ids, bool]]:
+        """Each text's ids with their special tokens, and whether it was cut to fit."""
+
+        def ids_of(group: list[str], limit: int) -> list[list[int]]:
+            openings = [opening(text, max_tokens) for text in group]
+            return list(self.tokenizer(openings, truncation=True, max_length=limit).input_ids)
+
+        tokens = {}
+        for group in for_tokenizer(texts):
+            for text, ids in zip(group, ids_of(group, max_tokens + 1), strict=True):
+                tokens[text] = tuple(ids), False
+            if long := [text for text in group if len(tokens[text][0]) > max_tokens]:
+                for text, ids in zip(long, ids_of(long, max_tokens), strict=True):
+                    tokens[text] = tuple(ids), True
+        return tokens
 
     def windows(self, items: Iterable[Item], shared: Callable[[Item], str]) -> Iterator[list[Item]]:
         """Runs of items with few distinct `shared` texts, whose states then fit in memory."""
@@ -118,6 +127,13 @@ class Model:
             for ids, state in computed.items():
                 cache.put(keys[ids], safetensors.torch.save({"states": state.cpu().contiguous()}))
         return states | computed
+
+
+def for_tokenizer(items: Iterable[Item]) -> Iterator[list[Item]]:
+    """The distinct items in groups: a tokenizer spreads a list over all cores, and a GPU waits."""
+    distinct = iter(dict.fromkeys(items))
+    while group := list(itertools.islice(distinct, _TOKENIZED_AT_ONCE)):
+        yield group
 
 
 def opening(text: str, max_tokens: int) -> str:
