@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from layscore.ranking import rank
     from layscore.results import Result
 
-__version__ = "1.0.0"
+__version__ = "1.0.1"
 __all__ = ["Result", "SetupError", "SubmissionError", "evaluate", "rank"]
 
 # Imported on first use, so that the participant's checker needs the standard library only.

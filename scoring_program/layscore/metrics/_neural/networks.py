@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import itertools
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import torch
@@ -133,12 +134,10 @@ class VocabularyHead:
 
     def __init__(self, weight: Tensor, bias: Tensor, backend: Backend) -> None:
         self._weight, self._bias = backend.keep(weight), backend.keep(bias)
-        self._chunks = [
-            Linear(weights, biases, backend)
-            for weights, biases in zip(
-                weight.split(_VOCABULARY_CHUNK), bias.split(_VOCABULARY_CHUNK), strict=True
-            )
-        ]
+        chunks = zip(weight.split(_VOCABULARY_CHUNK), bias.split(_VOCABULARY_CHUNK), strict=True)
+        # The first chunk holds the commonest tokens. Rounding it moves every score the same way.
+        self._chunks = [Linear(*next(chunks), replace(backend, dtype=torch.float32))]
+        self._chunks += [Linear(*chunk, backend) for chunk in chunks]
         self._dtype = backend.dtype
 
     def log_probabilities(self, states: Tensor, tokens: Tensor) -> Tensor:
@@ -147,7 +146,7 @@ class VocabularyHead:
         lowered, totals = states.to(self._dtype), []
         home, column = tokens // _VOCABULARY_CHUNK, tokens % _VOCABULARY_CHUNK
         for index, chunk in enumerate(self._chunks):
-            logits = chunk(lowered).float()
+            logits = chunk(lowered if index else states).float()
             place = column.clamp(max=logits.shape[1] - 1)[:, None]
             kept = torch.where((home == index)[:, None], own[:, None], logits.gather(1, place))
             top = logits.scatter_(1, place, kept).amax(dim=1, keepdim=True)
