@@ -292,3 +292,30 @@ def test_a_training_scripts_precision_does_not_reach_the_scores(
     with TRAINING_SETTINGS[setting]():
         results = ours(metric, tiny_models[metric], PAIRS)
     assert values(results) == pytest.approx(expected, abs=2e-6)
+
+
+@pytest.mark.parametrize("fault", [None, "missing", "no mask", "rounded"])
+def test_cudas_private_kernel_is_trusted_only_if_it_is_right(monkeypatch, fault):
+    def kernel(q, k, v, bias, rows, columns, *longest, dropout_p, custom_mask_type, scale):
+        if fault == "missing":
+            raise RuntimeError("no kernel found to launch")
+        causal, mixed = bool(custom_mask_type) and fault != "no mask", []
+        for a, b, c in zip(
+            q[0].split(rows.diff().tolist()),
+            *(part[0].split(columns.diff().tolist()) for part in (k, v)),
+            strict=True,
+        ):
+            weights = (torch.einsum("qhw,khw->hqk", a, b) * scale).exp()
+            weights = weights.tril() if causal else weights
+            mixed.append(torch.einsum("hqk,khw->qhw", weights / weights.sum(2, keepdim=True), c))
+        return [torch.cat(mixed)[None].to(torch.half if fault == "rounded" else q.dtype)]
+
+    monkeypatch.setattr(torch.ops.aten, "_efficient_attention_forward", kernel)
+    works = attention._packing_works.__wrapped__(torch.device("cpu"), torch.float32, 64)
+    assert works == (fault is None)
+
+
+def test_torch_accepts_the_call_to_cudas_private_kernel():
+    q, k = (torch.empty(rows, 2, 64, device="meta") for rows in (5, 9))
+    spans = attention.own_spans([2, 3], [8, 1])
+    assert attention._attend_packed(q, k, k, spans, causal=False).shape == q.shape

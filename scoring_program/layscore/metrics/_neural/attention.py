@@ -39,11 +39,17 @@ def attend(
     """The operands are (rows, heads, width), and q is already scaled."""
     if q.is_cuda and _packing_works(q.device, q.dtype, q.shape[2]):
         return _attend_packed(q, k, v, spans, causal).flatten(1)
+    return _attend_in_turn(q, k, v, spans, causal, backend.onednn).flatten(1)
+
+
+def _attend_in_turn(
+    q: Tensor, k: Tensor, v: Tensor, spans: Sequence[Span], causal: bool, onednn: bool = False
+) -> Tensor:
     out = torch.empty(q.shape, dtype=q.dtype, device=q.device)
     row = 0
     for (queries, keys), run in itertools.groupby(spans, lambda span: (span.queries, span.keys)):
         alike = list(run)
-        by_head = backend.onednn and queries * keys >= _LARGE_ATTENTION
+        by_head = onednn and queries * keys >= _LARGE_ATTENTION
         for together in [[span] for span in alike] if by_head else [alike]:
             # Spans follow one another, so sequences of one shape are a batch without a copy.
             count, first = len(together), together[0].first_key
@@ -60,7 +66,7 @@ def attend(
                 batch[0], batch[1], batch[2], is_causal=causal, scale=1.0
             )
             out[rows].unflatten(0, (count, -1)).copy_(mixed.transpose(1, 2))
-    return out.flatten(1)
+    return out
 
 
 def _attend_packed(q: Tensor, k: Tensor, v: Tensor, spans: Sequence[Span], causal: bool) -> Tensor:
@@ -88,20 +94,23 @@ def _boundaries(lengths: tuple[int, ...], device: torch.device) -> Tensor:
 
 @functools.cache
 def _packing_works(device: torch.device, dtype: torch.dtype, width: int) -> bool:
-    """The operator is private and lacks some widths and GPUs, so try it."""
-    # Where all scores are equal, a causal row is the mean of its sequence's values so far.
-    values, expected = (
-        torch.tensor(rows).to(device, dtype)[:, None, None].repeat(1, 2, width)
-        for rows in ([0, 2, 4, 6, 8], [0, 1, 4, 5, 6])
-    )
-    blank = torch.zeros_like(values)
-    try:
-        mixed = _attend_packed(blank, blank, values, own_spans([2, 3], [2, 3]), causal=True)
-        return torch.allclose(mixed, expected, atol=0.1)
-    except torch.OutOfMemoryError:
-        raise
-    except (AttributeError, RuntimeError):
-        return False
+    """The operator is private and lacks some widths and GPUs, so try it against the CPU."""
+    random = torch.Generator().manual_seed(0)
+    q, k, v = torch.randn(3, 200, 2, width, generator=random).to(dtype)
+    q *= width**-0.5
+    tolerance = 1e-5 if dtype == torch.float32 else 0.05
+    for keys, causal in (([1, 130, 69], True), ([90, 3, 107], False)):
+        spans = own_spans([1, 130, 69], keys)
+        expected = _attend_in_turn(q.float(), k.float(), v.float(), spans, causal)
+        try:
+            mixed = _attend_packed(q.to(device), k.to(device), v.to(device), spans, causal).cpu()
+        except torch.OutOfMemoryError:
+            raise
+        except (AttributeError, RuntimeError):
+            return False
+        if not torch.allclose(mixed.float(), expected, atol=tolerance):
+            return False
+    return True
 
 
 def _attend_by_head(q: Tensor, k: Tensor, v: Tensor, out: Tensor, causal: bool) -> None:
