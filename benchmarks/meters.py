@@ -85,7 +85,7 @@ def _instrument(reading: Reading) -> None:
 
 
 def matrix_rate(precision: str) -> float:
-    """Operations a second in one large product, by the best kernel, sustained for two seconds."""
+    """Operations a second in one large product, by the best kernel, at its best in five seconds."""
     import torch
 
     from layscore.metrics._neural.devices import choose_backend
@@ -97,8 +97,8 @@ def matrix_rate(precision: str) -> float:
     linear = Linear(torch.randn(4096, 1024), torch.zeros(4096), backend)
     x = torch.randn(rows, 1024).to(backend.device, backend.dtype)
     times: list[float] = []
-    while sum(times) < 2:
+    while sum(times) < 5:
         start = time.perf_counter()
         linear(x)[0, 0].item()
         times.append(time.perf_counter() - start)
-    return 2 * rows * 1024 * 4096 / sorted(times)[len(times) // 4]
+    return 2 * rows * 1024 * 4096 / sorted(times)[len(times) // 10]

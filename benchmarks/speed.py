@@ -26,6 +26,7 @@ from layscore.sentences import split_sentences
 Row = list[str]
 Texts = dict[str, list[str]]
 QUIET = {"TRANSFORMERS_VERBOSITY": "error", "HF_HUB_DISABLE_PROGRESS_BARS": "1"}
+RATES: dict[str, float] = {}
 HEADERS = [
     "Work",
     "Baseline s",
@@ -69,13 +70,11 @@ def precisions() -> list[str]:
     return ["fp32", "bf16"]
 
 
-@functools.cache
 def peak_rate(precision: str) -> float:
+    """The best so far, measured again for each row: a shared machine stalls for seconds."""
     rate: float = in_own_process(matrix_rate, precision)
-    print(
-        f"Matrix products on {baseline.DEVICE}, {precision}: {rate / 1e9:.0f} GFLOP/s", flush=True
-    )
-    return rate
+    RATES[precision] = max(rate, RATES.get(precision, 0))
+    return RATES[precision]
 
 
 def row(
@@ -205,6 +204,8 @@ def main() -> None:
                 print(" | ".join(done), flush=True)
                 rows.append(done)
     print("\n" + tabulate(rows, HEADERS, tablefmt="github", disable_numparse=True))
+    for precision, rate in RATES.items():
+        print(f"Matrix products on {baseline.DEVICE}, {precision}: {rate / 1e9:.0f} GFLOP/s")
 
 
 if __name__ == "__main__":
