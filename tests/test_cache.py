@@ -89,10 +89,11 @@ def test_damage_never_changes_a_score(score, tmp_path, damage):
     assert score() == expected
 
 
-def test_a_full_or_unusable_cache_never_fails_a_score(score, tmp_path, monkeypatch):
+def test_a_full_or_unusable_cache_never_fails_a_score(score, tmp_path, monkeypatch, caplog):
     expected = score(cache=False)
     (tmp_path / "file").touch()
     assert score(cache=tmp_path / "file") == expected
+    assert caplog.text.count(f"Cannot write to the cache in {tmp_path / 'file'}") == 1
 
     def no_space(path, content):
         path.touch()

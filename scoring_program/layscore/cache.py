@@ -5,12 +5,15 @@ from __future__ import annotations
 import contextlib
 import hashlib
 import json
+import logging
 import os
 import re
 import secrets
 from pathlib import Path
 
 import platformdirs
+
+log = logging.getLogger(__name__)
 
 MAX_BYTES = 10 * 2**30
 _BLOCK = 4096
@@ -38,6 +41,7 @@ class Cache:
         self.writable = folder is not None and not read_only
         self._max_bytes = max_bytes
         self._room = 0
+        self._warned = False
 
     def get(self, key: str) -> bytes | None:
         if self._root is None:
@@ -69,9 +73,17 @@ class Cache:
             partial.write_bytes(_checksum(key, content) + content)
             partial.replace(path)
             self._room -= size
-        except OSError:
+        except OSError as error:
             with contextlib.suppress(OSError):
                 partial.unlink()
+            if not self._warned:
+                self._warned = True
+                log.warning(
+                    "Cannot write to the cache in %s (%s). The scores are right, but the next run "
+                    "will repeat this work. Free some space, or name another folder with --cache.",
+                    self._root.parent,
+                    error.strerror,
+                )
 
     def _make_room(self, root: Path) -> None:
         """Free a tenth of the bound, and use only that before looking again: others write too."""
