@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import logging
 import multiprocessing
 import resource
 import sys
@@ -29,11 +30,11 @@ def in_own_process(function: Callable[..., Any], *args: Any) -> Any:
 def measure(prepare: Callable[..., Callable[[], list[Any]]], *args: Any) -> Reading:
     """Time what `prepare(*args)` returns."""
     reading: Reading = in_own_process(_measure, prepare, args)
-    print(f"  {prepare.__module__}.{prepare.__name__}: {reading.seconds:.1f} s", file=sys.stderr)
     return reading
 
 
 def _measure(prepare: Callable[..., Callable[[], list[Any]]], args: tuple[Any, ...]) -> Reading:
+    logging.getLogger("layscore.metrics._neural.devices").setLevel(logging.ERROR)
     reading = Reading()
     _instrument(reading)
     work = prepare(*args)

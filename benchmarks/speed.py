@@ -5,8 +5,10 @@ from __future__ import annotations
 import argparse
 import csv
 import functools
+import math
 import os
 import tempfile
+import time
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
@@ -26,15 +28,15 @@ from layscore.sentences import split_sentences
 Row = list[str]
 Texts = dict[str, list[str]]
 QUIET = {"TRANSFORMERS_VERBOSITY": "error", "HF_HUB_DISABLE_PROGRESS_BARS": "1"}
-RATES: dict[str, float] = {}
+RATES: dict[str, tuple[float, float]] = {}
 HEADERS = [
     "Work",
     "Baseline s",
     "layscore s",
     "Ratio",
     "Loading s",
-    "Peak GB",
-    "Of peak rate",
+    "Peak GB, baseline / layscore",
+    "Of matrix rate",
     "Error",
 ]
 
@@ -71,10 +73,12 @@ def precisions() -> list[str]:
 
 
 def peak_rate(precision: str) -> float:
-    """The best so far, measured again for each row: a shared machine stalls for seconds."""
-    rate: float = in_own_process(matrix_rate, precision)
-    RATES[precision] = max(rate, RATES.get(precision, 0))
-    return RATES[precision]
+    """The best so far, measured again as the run goes on: a shared machine stalls for seconds."""
+    best, measured_at = RATES.get(precision, (0.0, -math.inf))
+    if time.monotonic() - measured_at > 60:
+        best = max(best, in_own_process(matrix_rate, precision))
+        RATES[precision] = best, time.monotonic()
+    return best
 
 
 def row(
@@ -192,11 +196,15 @@ def main() -> None:
     parts = ["lexical", "models", "support", "factcc"]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", choices=parts, action="append")
-    parser.add_argument("--limit", type=int, choices=range(1, 25), default=24, metavar="1..24")
+    counted = "summaries of each dataset for the models"
+    parser.add_argument(
+        "--limit", type=int, choices=range(1, 25), default=24, metavar="1..24", help=counted
+    )
     args = parser.parse_args()
     corpus.require_data()
     os.environ |= QUIET
     rows = []
+    print(" | ".join(HEADERS), flush=True)
     with tempfile.TemporaryDirectory() as scratch:
         benchmark = Benchmark(args.limit, Path(scratch))
         for part in args.only or parts:
@@ -204,7 +212,7 @@ def main() -> None:
                 print(" | ".join(done), flush=True)
                 rows.append(done)
     print("\n" + tabulate(rows, HEADERS, tablefmt="github", disable_numparse=True))
-    for precision, rate in RATES.items():
+    for precision, (rate, _) in RATES.items():
         print(f"Matrix products on {baseline.DEVICE}, {precision}: {rate / 1e9:.0f} GFLOP/s")
 
 
