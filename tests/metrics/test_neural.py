@@ -39,6 +39,17 @@ def either_kernel(request, monkeypatch):
     monkeypatch.setattr(kernels, "_onednn_pays", lambda dtype: request.param == "fast")
 
 
+@pytest.mark.parametrize(
+    ("name", "vectors", "chosen"),
+    [("AMD EPYC", "AVX512", True), ("AMD EPYC", "AVX2", False), ("Intel Xeon", "AVX512", False)],
+)
+def test_float32_takes_onednn_only_on_amd_with_avx512(monkeypatch, name, vectors, chosen):
+    monkeypatch.setattr(torch.cpu, "get_capabilities", lambda: {"cpu_name": name})
+    monkeypatch.setattr(torch.backends.cpu, "get_cpu_capability", lambda: vectors)
+    assert kernels._onednn_pays(torch.float32) == chosen
+    assert kernels._onednn_pays(torch.bfloat16)
+
+
 def test_bertscore_equals_a_plain_loop(tiny_models, either_kernel):
     pairs = [*PAIRS, Pair("Cells <pad> divide </s> fast<pad>", "Cells divide.")]
     results = ours("bertscore", tiny_models["bertscore"], pairs, layer=2)

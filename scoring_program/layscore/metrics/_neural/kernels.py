@@ -45,8 +45,11 @@ class Backend:
 
 
 def _onednn_pays(dtype: torch.dtype) -> bool:
-    """In float32, torch's default BLAS is slightly ahead on Intel, and at half speed on AMD."""
-    return dtype != torch.float32 or "Intel" not in torch.cpu.get_capabilities().get("cpu_name", "")
+    """In float32, torch's default BLAS is ahead, except where it leaves AMD's AVX-512 unused."""
+    if dtype != torch.float32:
+        return True
+    intel = "Intel" in torch.cpu.get_capabilities().get("cpu_name", "")
+    return not intel and torch.backends.cpu.get_cpu_capability() == "AVX512"
 
 
 @functools.cache
