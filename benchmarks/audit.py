@@ -14,9 +14,9 @@ from benchmarks.tricks import TRICKS, abstracts
 from layscore.inputs.references import load_references
 from layscore.inputs.submission import submission_from_lists
 from layscore.metrics import Pair
-from layscore.models.runtime import PRECISIONS
 from layscore.protocols import load_protocol
 from layscore.ranking.arithmetic import work_out
+from layscore.runtime.runtime import PRECISIONS
 
 Texts = Mapping[str, Sequence[str]]  # by dataset
 

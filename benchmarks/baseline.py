@@ -10,7 +10,7 @@ from unittest import mock
 import torch
 import transformers
 
-from layscore.models.checkpoints import locate
+from layscore.runtime.checkpoints import locate
 from layscore.sentences import split_sentences
 
 Work = Callable[[], list[Any]]

@@ -14,8 +14,8 @@ from tabulate import tabulate
 import layscore
 from benchmarks import corpus
 from benchmarks.meters import QUIET, clock
-from layscore.models.checkpoints import locate
 from layscore.protocols import load_protocol
+from layscore.runtime.checkpoints import locate
 
 Batch = tuple[list[str], list[str]]
 

@@ -19,12 +19,12 @@ import torch
 import transformers
 
 from layscore.errors import run_guarded
-from layscore.models.checkpoints import Checkpoint
-from layscore.models.classifying import ClaimClassifier
-from layscore.models.devices import choose_backend, release_memory
-from layscore.models.likelihood import LikelihoodScorer
-from layscore.models.matching import EmbeddingMatcher
-from layscore.models.runtime import Runtime
+from layscore.runtime.checkpoints import Checkpoint
+from layscore.runtime.classifying import ClaimClassifier
+from layscore.runtime.devices import choose_backend, release_memory
+from layscore.runtime.likelihood import LikelihoodScorer
+from layscore.runtime.matching import EmbeddingMatcher
+from layscore.runtime.runtime import Runtime
 
 Example = tuple[str, str, str]  # article, reference, summary
 Work = Callable[[Sequence[Example]], list[float]]

@@ -14,13 +14,13 @@ from tabulate import tabulate
 
 from benchmarks import corpus
 from layscore.errors import SetupError
-from layscore.metrics import Context, Pair, Scored
-from layscore.models.cache import Cache, default_folder
-from layscore.models.checkpoints import Checkpoint
-from layscore.models.runtime import Runtime
+from layscore.metrics import Column, Context, Pair, Scored
 from layscore.protocols import builtin_files, load_protocol
-from layscore.protocols.rules import Column, Protocol
+from layscore.protocols.rules import Protocol
 from layscore.report.console import show_progress
+from layscore.runtime.cache import Cache, default_folder
+from layscore.runtime.checkpoints import Checkpoint
+from layscore.runtime.runtime import Runtime
 from layscore.scoring.jobs import Job, no_progress, run_jobs
 from layscore.scoring.selection import select
 

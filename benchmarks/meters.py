@@ -39,7 +39,7 @@ def measure(prepare: Callable[..., Callable[[], list[Any]]], *args: Any) -> Read
 
 
 def _measure(prepare: Callable[..., Callable[[], list[Any]]], args: tuple[Any, ...]) -> Reading:
-    logging.getLogger("layscore.models.devices").setLevel(logging.ERROR)
+    logging.getLogger("layscore.runtime.devices").setLevel(logging.ERROR)
     reading = Reading()
     _instrument(reading)
     work = prepare(*args)
@@ -57,7 +57,7 @@ def gigabytes(usage: resource.struct_rusage) -> float:
 def _instrument(reading: Reading) -> None:
     import torch
 
-    from layscore.models import classifying, devices, likelihood, matching, model
+    from layscore.runtime import classifying, devices, likelihood, matching, model
 
     del classifying, likelihood, matching  # imported now, since importing is loading
 
@@ -97,8 +97,8 @@ def matrix_rate(precision: str) -> float:
     """Operations a second in one large product, by the best kernel, at its best in five seconds."""
     import torch
 
-    from layscore.models.devices import choose_backend
-    from layscore.models.runtime import Runtime
+    from layscore.runtime.devices import choose_backend
+    from layscore.runtime.runtime import Runtime
 
     backend = choose_backend(Runtime(precision=precision))
     rows = 16384 if backend.device.type == "cuda" else 1024

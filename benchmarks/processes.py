@@ -12,8 +12,8 @@ from pathlib import Path
 
 from benchmarks import corpus
 from benchmarks.meters import Reading, gigabytes
-from layscore.models.checkpoints import locate
 from layscore.protocols import load_protocol
+from layscore.runtime.checkpoints import locate
 
 _MODELS, _LEXICAL = "bertscore,bartscore", "rouge,readability"
 

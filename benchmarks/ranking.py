@@ -56,7 +56,7 @@ def write_results(folder: Path, teams: list[str]) -> None:
         return [" ".join(words) for words in drawn.tolist()]
 
     examples = {
-        name: [Example(key, reference=text) for key, text in zip(ids, texts(), strict=True)]
+        name: [Example(id=key, reference=text) for key, text in zip(ids, texts(), strict=True)]
         for name in protocol.datasets
     }
     for team in teams:

@@ -12,12 +12,12 @@ import numpy as np
 
 from benchmarks import baseline, corpus
 from benchmarks.meters import QUIET
-from layscore.models.checkpoints import locate
-from layscore.models.classifying import ClaimClassifier, Encoded
-from layscore.models.devices import Backend
-from layscore.models.model import Model
-from layscore.models.runtime import Runtime
-from layscore.models.screening import Screen
+from layscore.runtime.checkpoints import locate
+from layscore.runtime.classifying import ClaimClassifier, Encoded
+from layscore.runtime.devices import Backend
+from layscore.runtime.model import Model
+from layscore.runtime.runtime import Runtime
+from layscore.runtime.screening import Screen
 
 
 def report(classifier: ClaimClassifier, claims: list[tuple[str, str]]) -> str:

@@ -19,10 +19,10 @@ from tabulate import tabulate
 import layscore
 from benchmarks import baseline, corpus, processes
 from benchmarks.meters import QUIET, Reading, in_own_process, matrix_rate, measure
-from layscore.models.checkpoints import locate
-from layscore.models.devices import choose_backend
-from layscore.models.runtime import Runtime, reuse_freed_memory
 from layscore.protocols import load_protocol
+from layscore.runtime.checkpoints import locate
+from layscore.runtime.devices import choose_backend
+from layscore.runtime.runtime import Runtime, reuse_freed_memory
 
 Row = list[str]
 Texts = dict[str, list[str]]
@@ -53,7 +53,7 @@ def ours(summaries: Texts, references: Texts, options: dict[str, Any]) -> baseli
 
 
 def our_verdicts(folder: Path, claims: Sequence[tuple[str, str]], precision: str) -> baseline.Work:
-    from layscore.models.classifying import ClaimClassifier
+    from layscore.runtime.classifying import ClaimClassifier
 
     reuse_freed_memory()
 

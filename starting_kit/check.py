@@ -28,6 +28,7 @@ def main() -> int:
 
 
 def check(sources: list[str], names: str | None) -> int:
+    from layscore.checks import checked
     from layscore.errors import SetupError
     from layscore.inputs.references import load_references
     from layscore.inputs.submission import describe_accepted, read_submission
@@ -42,7 +43,7 @@ def check(sources: list[str], names: str | None) -> int:
     left_out = tuple(dataset for name, dataset in every.items() if name not in chosen)
     rules = InputRules(datasets, stored["token_limit"], stored["lowercase"], left_out)
     references = load_references(KIT / "data", rules, need_reference=False)
-    print(describe_accepted(read_submission(sources, references, rules), left_out))
+    print(describe_accepted(checked(read_submission(sources, references, rules)), left_out))
     return 0
 
 

@@ -5,8 +5,8 @@ import transformers
 from bert_score.utils import greedy_cos_idf
 
 from layscore.metrics import Context, load_metric
-from layscore.models.checkpoints import locate
-from layscore.models.runtime import Runtime
+from layscore.runtime.checkpoints import locate
+from layscore.runtime.runtime import Runtime
 
 
 def ours(metric, model, pairs, runtime=None, **options):

@@ -1,25 +1,38 @@
-"""Writing files so that a reader sees the old content or the new, never a part."""
-
-from __future__ import annotations
+"""Writing files whole or not at all, and never over one that layscore did not write."""
 
 import contextlib
-import ctypes
+import hashlib
+import json
 import os
 import secrets
 import shutil
 import stat
-import sys
 import zipfile
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from pathlib import Path
-from typing import BinaryIO, Union
+from typing import BinaryIO
+
+from filelock import FileLock
 
 from layscore.errors import SetupError
 
-Members = Mapping[str, Union[bytes, Path]]
+Members = Mapping[str, bytes | Path]
+Files = Mapping[str, str | bytes | Path]  # a path's content is copied
 
-_UNIX = 3
+_LEDGER, _LOCK = ".layscore.json", ".layscore.lock"
+# Date, system and mode of every member of our zips. One that a user adds has its own.
+_ZIP_STAMP = (1980, 1, 1, 0, 0, 0), 3, (stat.S_IFREG | 0o644) << 16
 _NOT_WORTH_COMPRESSING = (".zip", ".gz", ".png", ".safetensors", ".bin")
+
+
+@contextlib.contextmanager
+def _writing(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise SetupError(
+            f"Cannot write {path}: {error.strerror}. Choose a writable folder with free space."
+        ) from error
 
 
 @contextlib.contextmanager
@@ -27,78 +40,126 @@ def open_atomically(path: Path) -> Iterator[BinaryIO]:
     """Yield a file that takes the place of `path` only if the block completes."""
     partial = path.with_name(f".{secrets.token_hex(6)}.partial")
     try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        with partial.open("xb") as file:
-            yield file
-            file.flush()
-            os.fsync(file.fileno())
-        partial.replace(path)
-    except OSError as error:
-        raise SetupError(
-            f"Cannot write {path}: {error.strerror}. Choose a writable folder with free space."
-        ) from error
+        with _writing(path):
+            path.parent.mkdir(parents=True, exist_ok=True)
+            with partial.open("xb") as file:
+                yield file
+                file.flush()
+                os.fsync(file.fileno())
+            partial.replace(path)
     finally:
         with contextlib.suppress(OSError):
             partial.unlink()
 
 
-def write_atomically(path: Path, content: str | bytes) -> None:
+def write_atomically(path: Path, content: str | bytes | Path) -> None:
     with open_atomically(path) as file:
-        file.write(_encoded(content))
+        if isinstance(content, Path):
+            with content.open("rb") as source:
+                shutil.copyfileobj(source, file)
+        else:
+            file.write(content.encode("utf-8", "replace") if isinstance(content, str) else content)
 
 
-def replace_files(
-    folder: Path, old: Sequence[str], new: Mapping[str, str | bytes], leading: Sequence[str]
+@contextlib.contextmanager
+def locked(folder: Path) -> Iterator[None]:
+    """Wait for every other run that writes to `folder`. The holder may take it again."""
+    with _writing(folder):
+        folder.mkdir(parents=True, exist_ok=True)
+        lock = FileLock(folder.resolve() / _LOCK, is_singleton=True).acquire()
+    with lock:
+        yield
+
+
+def require_free(
+    folder: Path, names: Iterable[str], inputs: Iterable[Path] = (), adopted: Collection[str] = ()
 ) -> None:
-    """Replace the files `old` by `new`, and leave all else in the folder alone.
+    """Refuse to take the place of one of the command's `inputs`, or of a user's own file.
 
-    All is written before anything is replaced. A folder that holds nothing else is exchanged in
-    one step, where the system can. Otherwise the `leading` files, from which the others derive,
-    are replaced while no other is there, so that the two sets never mix.
+    `adopted` names the files that the caller knows for layscore's, should no ledger list them.
     """
-    folder = folder.resolve()
-    staged, beside = (
-        folder / ".layscore-partial",
-        folder.parent / f".{folder.name}.layscore-partial",
-    )
-    try:
-        for leftover in (staged, beside):
-            shutil.rmtree(leftover, ignore_errors=True)
-        staged.mkdir(parents=True)
-        for name, content in new.items():
-            with (staged / name).open("xb") as file:
-                file.write(_encoded(content))
-                file.flush()
-                os.fsync(file.fileno())
-        holds_nothing_else = {path.name for path in folder.iterdir()} <= {*old, staged.name}
-        if old and holds_nothing_else and folder != Path.cwd():
-            with contextlib.suppress(OSError):  # as when the folder is a mount point
-                shutil.copymode(folder, staged)
-                staged = staged.rename(beside)
-            if staged == beside and _exchange(staged, folder):
-                return
-        for name in reversed(old):
-            if name not in leading or name not in new:
-                (folder / name).unlink(missing_ok=True)
-        for name in sorted(new, key=lambda name: name not in leading):
+    paths, ledger = [folder / name for name in names], _read_ledger(folder)
+    _refuse_inputs(paths, inputs)
+    _refuse_foreign([p for p in paths if os.path.lexists(p) and not _is_ours(p, ledger, adopted)])
+
+
+def write_files(
+    folder: Path,
+    files: Files,
+    *,
+    inputs: Iterable[Path] = (),
+    stale: Iterable[str] = (),
+    private: Collection[str] = (),
+    adopted: Collection[str] = (),
+) -> None:
+    """Write `files` in order, and remove those of `stale` that layscore wrote.
+
+    All is written before anything is replaced, and the first file changes while no other is there,
+    so two runs' files never mix. Git is told to ignore the `private` ones, which hold references.
+    """
+    with locked(folder), _writing(folder), contextlib.ExitStack() as cleanup:
+        ledger = _read_ledger(folder)
+        stale = [name for name in stale if _is_ours(folder / name, ledger, adopted)]
+        require_free(folder, [*files, *stale], inputs, adopted)
+        staged = folder / ".layscore-partial"
+        cleanup.callback(shutil.rmtree, staged, ignore_errors=True)
+        for name, content in files.items():
+            write_atomically(staged / name, content)
+        ignore_in_git(folder, private)
+        # Until all are in place, either content is ours.
+        for name in files:
+            ledger[name] = [_digest(p) for p in (folder / name, staged / name) if p.exists()]
+        write_atomically(folder / _LEDGER, json.dumps(ledger))
+        for name in reversed([*(name for name in stale if name not in files), *[*files][1:]]):
+            (folder / name).unlink(missing_ok=True)
+        for name in files:
             (staged / name).replace(folder / name)
-    except OSError as error:
+
+
+def ignore_in_git(folder: Path, names: Iterable[str]) -> None:
+    """A `.gitignore` that is there already keeps all its lines."""
+    path = folder / ".gitignore"
+    with _writing(path):
+        present = path.read_bytes() if path.exists() else b""
+        escaped = ("".join(f"\\{c}" if c in "\\[]*?" else c for c in name) for name in names)
+        rules = [os.fsencode(f"/{name}") for name in escaped]
+        if missing := [rule for rule in rules if rule not in present.splitlines()]:
+            with path.open("ab") as file:
+                file.write(b"\n".join([b"\n# These hold reference text.", *missing, b""]))
+
+
+def _read_ledger(folder: Path) -> dict[str, list[str]]:
+    """The hashes of the files that layscore wrote there. One that a user edits becomes theirs."""
+    try:
+        return dict(json.loads((folder / _LEDGER).read_bytes()))
+    except (OSError, TypeError, ValueError):
+        return {}
+
+
+def _digest(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()[:16]
+
+
+def _is_ours(path: Path, ledger: Mapping[str, list[str]], adopted: Collection[str]) -> bool:
+    if path.is_symlink() or not path.is_file():
+        return False
+    return _digest(path) in ledger[path.name] if path.name in ledger else path.name in adopted
+
+
+def _refuse_inputs(paths: Iterable[Path], inputs: Iterable[Path]) -> None:
+    given = [path for path in inputs if path.is_file()]
+    for path in filter(Path.exists, paths):
+        if any(map(path.samefile, given)):
+            raise SetupError(f"Writing {path} would overwrite an input. Choose another --out.")
+
+
+def _refuse_foreign(paths: Collection[Path]) -> None:
+    if paths:
         raise SetupError(
-            f"Cannot write to {folder}: {error.strerror}. Choose a writable folder with free space."
-        ) from error
-    finally:
-        shutil.rmtree(staged, ignore_errors=True)
-
-
-def _exchange(first: Path, second: Path) -> bool:
-    """Linux's renameat2 with RENAME_EXCHANGE, which Python does not offer."""
-    call = getattr(ctypes.CDLL(None), "renameat2", None) if sys.platform == "linux" else None
-    at_cwd, exchange = -100, 2
-    return bool(call and call(at_cwd, bytes(first), at_cwd, bytes(second), exchange) == 0)
-
-
-def _encoded(content: str | bytes) -> bytes:
-    return content.encode("utf-8", "replace") if isinstance(content, str) else content
+            f"layscore did not write {', '.join(map(str, paths))}, or it was edited since, so "
+            "nothing was replaced. Choose another --out, or move it away."
+        )
 
 
 def spreadsheet_text(text: str) -> str:
@@ -107,13 +168,21 @@ def spreadsheet_text(text: str) -> str:
     return f"'{text}" if is_formula else text
 
 
-def write_zip(path: Path, members: Members) -> Path:
+def require_free_zip(path: Path, inputs: Iterable[Path] = ()) -> None:
+    _refuse_inputs([path], inputs)
+    stamps = set()
+    with contextlib.suppress(OSError, zipfile.BadZipFile), zipfile.ZipFile(path) as archive:
+        stamps = {(m.date_time, m.create_system, m.external_attr) for m in archive.infolist()}
+    _refuse_foreign([path] if os.path.lexists(path) and stamps != {_ZIP_STAMP} else [])
+
+
+def write_zip(path: Path, members: Members, inputs: Iterable[Path] = ()) -> Path:
     """The same members give the same bytes. Files are streamed: a checkpoint may be gigabytes."""
+    require_free_zip(path, inputs)
     with open_atomically(path) as file, zipfile.ZipFile(file, "w") as archive:
         for name, content in members.items():
-            entry = zipfile.ZipInfo(name, date_time=(1980, 1, 1, 0, 0, 0))
-            entry.create_system = _UNIX
-            entry.external_attr = (stat.S_IFREG | 0o644) << 16
+            entry = zipfile.ZipInfo(name)
+            entry.date_time, entry.create_system, entry.external_attr = _ZIP_STAMP
             if not name.endswith(_NOT_WORTH_COMPRESSING):
                 entry.compress_type = zipfile.ZIP_DEFLATED
             if isinstance(content, bytes):

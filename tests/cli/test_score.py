@@ -12,9 +12,9 @@ from rouge_score.rouge_scorer import RougeScorer
 import layscore
 from layscore.cli.main import main
 from layscore.metrics import Pair
-from layscore.models import checkpoints
-from layscore.models.model import Model
 from layscore.report import console
+from layscore.runtime import checkpoints
+from layscore.runtime.model import Model
 from layscore.scoring.engine import Engine
 from tests import plain_loops, workspace
 from tests import tiny_models as tiny

@@ -10,8 +10,8 @@ import yaml
 import layscore
 from layscore.competition.scoring_program import main
 from layscore.metrics import Scored, readability
-from layscore.models.likelihood import LikelihoodScorer
-from layscore.models.model import Model
+from layscore.runtime.likelihood import LikelihoodScorer
+from layscore.runtime.model import Model
 from tests import workspace
 from tests.workspace import LEXICAL, ROOT, read_scores, tiny_protocol, write_submission
 

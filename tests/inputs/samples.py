@@ -8,6 +8,7 @@ import zipfile
 
 import pytest
 
+from layscore.checks import checked
 from layscore.errors import SubmissionError
 from layscore.inputs.references import load_references
 from layscore.inputs.submission import read_submission
@@ -119,7 +120,7 @@ def read(tmp_path, upload, **options):
         path = write(tmp_path / "res", upload)
     else:
         path = write(tmp_path, {"upload.zip": upload}) / "upload.zip"
-    return read_submission(path, references, RULES, **options)
+    return checked(read_submission(path, references, RULES, **options))
 
 
 def refusal_of(tmp_path, upload, **options):

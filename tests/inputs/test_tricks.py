@@ -9,10 +9,10 @@ from hypothesis import strategies as st
 
 from benchmarks import corpus
 from benchmarks.tricks import TRICKS
-from layscore.inputs.characters import as_read
+from layscore.checks.characters import as_read
+from layscore.checks.stops import without_false_stops
+from layscore.checks.tricks import trick_signs
 from layscore.inputs.listing import Listing, Summary
-from layscore.inputs.stops import without_false_stops
-from layscore.inputs.tricks import trick_signs
 
 HONEST = (
     "Fleas pass the plague from one rat to the next when they bite, and the blood of the host "

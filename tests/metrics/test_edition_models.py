@@ -16,9 +16,9 @@ import layscore
 from layscore import SetupError
 from layscore.cli.main import main
 from layscore.metrics import Context, Pair, lens, load_metric
-from layscore.models.cache import Cache
-from layscore.models.model import Model
-from layscore.models.runtime import Runtime
+from layscore.runtime.cache import Cache
+from layscore.runtime.model import Model
+from layscore.runtime.runtime import Runtime
 from layscore.scoring.jobs import Job
 from tests import edition_models
 from tests.edition_cases import real_cases, write_wordnet, written_cases

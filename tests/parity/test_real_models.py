@@ -8,11 +8,11 @@ import pytest
 
 import layscore
 from layscore.metrics import Pair
-from layscore.models.checkpoints import locate
-from layscore.models.classifying import ClaimClassifier
-from layscore.models.matching import EmbeddingMatcher
-from layscore.models.runtime import Runtime
 from layscore.protocols import load_protocol
+from layscore.runtime.checkpoints import locate
+from layscore.runtime.classifying import ClaimClassifier
+from layscore.runtime.matching import EmbeddingMatcher
+from layscore.runtime.runtime import Runtime
 from layscore.sentences import split_sentences
 from tests import plain_loops
 from tests.workspace import read_records, read_scores

@@ -1,14 +1,14 @@
 import re
 
 from layscore.inputs.types import Example, Notice
-from layscore.metrics._interface import Evidence
+from layscore.metrics import Evidence
 from layscore.report.result_page import render_result
 from tests.ranking.samples import make_result
 
 DATASETS = ("plos", "elife")
 SUMMARIES = {name: [f"<b>{name} summary {i}.</b>" for i in range(12)] for name in DATASETS}
 EXAMPLES = {
-    name: [Example(f"{name}-{i}", reference=f"{name} reference {i}.") for i in range(12)]
+    name: [Example(id=f"{name}-{i}", reference=f"{name} reference {i}.") for i in range(12)]
     for name in DATASETS
 }
 

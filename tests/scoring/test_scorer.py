@@ -14,7 +14,7 @@ from rouge_score.rouge_scorer import RougeScorer
 import layscore
 from layscore import Scorer, SetupError, SubmissionError
 from layscore.cli.main import main
-from layscore.models.model import Model
+from layscore.runtime.model import Model
 from tests import tiny_models as tiny
 from tests import workspace
 from tests.workspace import ROOT, TOPICS

@@ -8,7 +8,7 @@ from pathlib import Path
 from layscore.cli.arguments import add_protocol
 from layscore.cli.check import load_phase
 from layscore.cli.input_arguments import add_references
-from layscore.participant.baselines import BASELINES, write_baseline
+from layscore.competition.baselines import BASELINES, write_baseline
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import argparse
 
+from layscore.checks import checked
 from layscore.cli.arguments import add_protocol
 from layscore.cli.input_arguments import add_inputs, load_inputs
 from layscore.inputs.submission import describe_accepted, read_submission
@@ -18,7 +19,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     references, rules = load_phase(arguments)
-    submission = read_submission(arguments.sources, references, rules, count_tokens=count_tokens)
+    submission = checked(
+        read_submission(arguments.sources, references, rules, count_tokens=count_tokens)
+    )
     print(describe_accepted(submission, rules.left_out))
     return 0
 

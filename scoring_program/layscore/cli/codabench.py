@@ -7,13 +7,14 @@ import sys
 import tempfile
 from pathlib import Path
 
+from layscore.checks import checked
 from layscore.cli.arguments import add_optional_references, add_protocol, positive_int
 from layscore.cli.check import count_tokens, load_phase
 from layscore.competition.codabench import pulling, sending
 from layscore.competition.codabench.site import TOKEN_VARIABLE, Site, connect, describe_phase
+from layscore.competition.packing import write_submission
 from layscore.errors import BAD_SETUP, BAD_SUBMISSION
 from layscore.inputs.submission import describe_accepted, read_submission
-from layscore.participant.packing import write_submission
 from layscore.wording import counted, printable
 
 
@@ -76,10 +77,10 @@ def _submit(site: Site, arguments: argparse.Namespace) -> int:
         upload = arguments.submission
         if arguments.references:
             references, rules = load_phase(arguments)
-            checked = read_submission(upload, references, rules, count_tokens=count_tokens)
-            _note(describe_accepted(checked))
+            read = checked(read_submission(upload, references, rules, count_tokens=count_tokens))
+            _note(describe_accepted(read))
             upload = Path(scratch, f"{upload.resolve().stem}.zip")
-            write_submission(upload, checked.summaries)
+            write_submission(upload, read.summaries)
         phase = site.find_phase(arguments.phase, or_open=True)
         number = sending.submit(site, upload, phase)
     _note(f"Sent to {printable(phase['name'])} as submission {number}. Ctrl-C ends only the wait.")

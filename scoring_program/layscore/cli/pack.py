@@ -5,11 +5,12 @@ from __future__ import annotations
 import argparse
 from pathlib import Path
 
+from layscore.checks import checked
 from layscore.cli.arguments import add_protocol
 from layscore.cli.check import count_tokens, load_phase
 from layscore.cli.input_arguments import add_inputs
+from layscore.competition.packing import pack
 from layscore.inputs.submission import describe_accepted, read_submission
-from layscore.participant.packing import pack
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -32,7 +33,9 @@ def _zip_path(text: str) -> Path:
 
 def run(arguments: argparse.Namespace) -> int:
     references, rules = load_phase(arguments)
-    submission = read_submission(arguments.sources, references, rules, count_tokens=count_tokens)
+    submission = checked(
+        read_submission(arguments.sources, references, rules, count_tokens=count_tokens)
+    )
     print(describe_accepted(pack(submission, arguments.out), rules.left_out))
     print(f"Wrote {arguments.out}{'' if rules.left_out else ', ready to upload'}.")
     return 0

@@ -8,8 +8,8 @@ from pathlib import Path
 from layscore.cli import arguments
 from layscore.cli.input_arguments import add_inputs
 from layscore.errors import BAD_SUBMISSION, note
-from layscore.models.runtime import DEVICES, PRECISIONS, reuse_freed_memory
 from layscore.report import console
+from layscore.runtime.runtime import DEVICES, PRECISIONS, reuse_freed_memory
 from layscore.scoring.batch import score_batch
 from layscore.scoring.scorer import Scorer
 from layscore.wording import visible

@@ -17,14 +17,14 @@ from markupsafe import Markup, escape
 from PIL import Image
 
 from layscore.competition import contents, dialects
+from layscore.competition.kit import build_kit
 from layscore.competition.leaks import LeakSearch
 from layscore.competition.phases import Phase, load_phases
 from layscore.competition.settings import Competition, load_competition
 from layscore.errors import SetupError
 from layscore.files import Members, write_zip
 from layscore.inputs.reference_files import stream_records
-from layscore.models.checkpoints import holds
-from layscore.participant.kit import build_kit
+from layscore.runtime.checkpoints import holds
 from layscore.scoring.forecast import cpu_seconds, in_words
 from layscore.scoring.selection import unofficial_reasons
 

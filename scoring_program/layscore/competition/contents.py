@@ -13,9 +13,9 @@ from layscore.errors import SetupError
 from layscore.files import Members, folder_members
 from layscore.inputs.types import References
 from layscore.metrics import ModelOptions
-from layscore.models.checkpoints import is_folder_name
 from layscore.protocols import DEFAULT_PROTOCOL, FORMAT, protocol_file
 from layscore.protocols.yaml_files import read_yaml
+from layscore.runtime.checkpoints import is_folder_name
 
 _COMMAND = re.compile(r"python3 \$program/(?P<script>[\w./-]+) \$input \$output")
 

@@ -44,12 +44,12 @@ def _score_if_installed(inputs: Path, output: Path) -> int:
 
 
 def _score(inputs: Path, output: Path) -> None:
-    from layscore.models.cache import Cache
-    from layscore.models.runtime import reuse_freed_memory
     from layscore.protocols import load_protocol
     from layscore.report import console
     from layscore.report.result_page import render_result
     from layscore.results import folder
+    from layscore.runtime.cache import Cache
+    from layscore.runtime.runtime import reuse_freed_memory
     from layscore.scoring.scorer import Scorer
     from layscore.scoring.selection import require_computable
 

@@ -186,7 +186,7 @@ class _Record:
             if not source.strip():
                 remedy = "Give one for each example, or name its field with --article-field"
                 raise self.error(f"no article in {article_names(self.dataset)}", remedy)
-            return Example(self._id(position), source, abstract=abstract)
+            return Example(id=self._id(position), source=source, abstract=abstract)
         texts = self._references(answer)
         # A public input, which holds no answer at all, does not begin with its abstract either.
         is_abstract = plain(self.dataset.reference_field or "") == "abstract"
@@ -202,7 +202,7 @@ class _Record:
                 "--reference-field or the protocol's reference_field",
             )
         reference, *others = texts or [""]
-        return Example(self._id(position), source, reference, abstract, tuple(others))
+        return Example("", reference, source, tuple(others), self._id(position), abstract)
 
     @property
     def is_cluster(self) -> bool:

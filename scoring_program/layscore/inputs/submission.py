@@ -12,7 +12,6 @@ from layscore.errors import Problem, SubmissionError
 from layscore.inputs.candidates import Source, find_candidates
 from layscore.inputs.extractive import check_extracts
 from layscore.inputs.listing import Listing, invalid_summaries, oversized
-from layscore.inputs.signs import find_signs
 from layscore.inputs.summary_files import Expected, read_beside_references, read_file, read_records
 from layscore.inputs.types import DatasetRules, InputRules, Notice, References, Submission
 from layscore.inputs.uploads import File
@@ -26,6 +25,7 @@ def read_submission(
     *,
     limit: int | None = None,
     count_tokens: Callable[[str], int] | None = None,
+    keep_unusable: bool = False,
 ) -> Submission:
     """Read a folder, a zip, or files as [DATASET=]FILE; or raise every problem at once."""
     given = [sources] if isinstance(sources, (str, Path)) else sources
@@ -159,12 +159,14 @@ class _Checker:
             self.notices += notices
         if self.problems:
             raise SubmissionError(self.problems)
-        summaries = {
-            name: tuple(summary.text for summary in listing.summaries)
+        examples = {
+            name: tuple(
+                replace(example, summary=summary.text)
+                for example, summary in zip(self.references.examples[name], listing.summaries)
+            )
             for name, listing in self.listings.items()
         }
-        signs = find_signs(self.listings, self.references, self.rules)
-        return Submission(summaries, (*self.notices, *signs))
+        return Submission(examples, self.references, self.rules, (*self.notices,), self.listings)
 
 
 def _right_counts(references: References, dataset: str, limit: int | None) -> set[int]:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Any
 
 from layscore.inputs.fields import plain
 
@@ -33,6 +34,7 @@ class InputRules:
     # The protocol's datasets that were not selected: their files must not be taken for these.
     left_out: tuple[DatasetRules, ...] = ()
     summary_field: str | None = None  # of a submission's records
+    compose_accents: bool = False  # whether scoring turns all texts to Unicode NFC
 
     def with_fields(
         self, summary: str | None = None, reference: str | None = None, article: str | None = None
@@ -59,14 +61,40 @@ class InputRules:
 
 
 @dataclass(frozen=True)
-class Example:
-    """One item to summarise. A text that the file does not hold is empty."""
+class Pair:
+    """A summary with the texts that it is judged against. `source` is the article."""
 
-    id: str
-    source: str = ""
+    summary: str = ""
     reference: str = ""
-    abstract: str = ""
+    source: str = ""
     other_references: tuple[str, ...] = ()
+
+    @property
+    def references(self) -> tuple[str, ...]:
+        return self.reference, *self.other_references
+
+
+@dataclass(frozen=True)
+class Example(Pair):
+    """One item of a dataset. A text that is not given is empty, as is an unusable summary."""
+
+    id: str = ""
+    abstract: str = ""
+    # The record's short texts and numbers, by which results can be sliced.
+    fields: Mapping[str, str | float] = field(default_factory=dict, compare=False)
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """A part of a summary, the article's passage that it was judged on, and its value."""
+
+    sentence: str
+    passage: str
+    value: float
+    label: str = ""
+    metric: str = ""
+    start: int | None = None  # its place in the summary, in characters, where it can be found
+    end: int | None = None
 
 
 @dataclass(frozen=True)
@@ -79,6 +107,7 @@ class References:
     without_ids: frozenset[str] = frozenset()  # datasets whose ids are positions, from 1
     article_files: Mapping[str, Path] = field(default_factory=dict)  # where they are apart
     warnings: tuple[Notice, ...] = ()
+    hidden: bool = False  # from the submitter: no warning or refusal may rest on their text
 
 
 @dataclass(frozen=True)
@@ -88,7 +117,8 @@ class Notice:
     code: str
     dataset: str
     message: str
-    lines: tuple[int, ...] = ()
+    lines: tuple[int, ...] = ()  # in the submitted file
+    positions: tuple[int, ...] = ()  # of the same examples in their dataset, from 1
 
     def __str__(self) -> str:
         return f"{self.dataset}: {self.message}" if self.dataset else self.message
@@ -96,7 +126,14 @@ class Notice:
 
 @dataclass(frozen=True)
 class Submission:
-    """Stripped summaries, by dataset name, in the order of the references."""
+    """Examples with their stripped summaries, by dataset name, in the order of the references."""
 
-    summaries: Mapping[str, tuple[str, ...]]
+    examples: Mapping[str, tuple[Example, ...]]
+    references: References
+    rules: InputRules
     warnings: tuple[Notice, ...] = ()
+    listings: Mapping[str, Any] = field(default_factory=dict)
+
+    @property
+    def summaries(self) -> dict[str, tuple[str, ...]]:
+        return {name: tuple(e.summary for e in found) for name, found in self.examples.items()}

@@ -13,7 +13,8 @@ from typing import Any
 
 from layscore.errors import SetupError
 from layscore.leaderboards.entries import clean
-from layscore.protocols.rules import Column, Protocol
+from layscore.metrics import Column
+from layscore.protocols.rules import Protocol
 
 CODABENCH_TASK = re.compile(r".*\(\d+\)-(?=.)")  # before each column's title
 BYTES_REPR = re.compile(r"""b(['"]).*\1""")  # CodaLab prints Python bytes

@@ -13,8 +13,9 @@ from layscore.leaderboards.cells import Labels
 from layscore.leaderboards.decisions import find_entries
 from layscore.leaderboards.entries import Entry, bullets, name_some
 from layscore.leaderboards.merging import file_of
+from layscore.metrics import Column
 from layscore.protocols import builtin_files, load_protocol
-from layscore.protocols.rules import Column, Protocol
+from layscore.protocols.rules import Protocol
 from layscore.results.result import require_comparable
 from layscore.results.signature import Signature, library_notes
 

@@ -12,11 +12,23 @@ from collections.abc import Iterable, Sequence
 from importlib import import_module
 from typing import Any, cast
 
-from layscore.metrics._interface import Context, ModelOptions, Pair, Scored
+from layscore.inputs.types import Evidence, Pair
+from layscore.metrics._interface import Column, Context, Direction, ModelOptions, Scored
 from layscore.metrics._outside import installed_metrics, load_installed
 from layscore.schema import Record
 
-__all__ = ["Context", "Metric", "ModelOptions", "Pair", "Record", "Scored", "load_metric"]
+__all__ = [
+    "Column",
+    "Context",
+    "Direction",
+    "Evidence",
+    "Metric",
+    "ModelOptions",
+    "Pair",
+    "Record",
+    "Scored",
+    "load_metric",
+]
 
 
 class Metric(typing.Protocol):

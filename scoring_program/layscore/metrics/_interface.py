@@ -5,37 +5,34 @@ from __future__ import annotations
 from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, TypeVar, cast
+from typing import Any, Literal, TypeVar, cast
 
-from layscore.models.checkpoints import Checkpoint, is_folder_name, locate
-from layscore.models.runtime import Runtime
+from pydantic import Field, FiniteFloat
+
+from layscore.inputs.types import Evidence
+from layscore.runtime.checkpoints import Checkpoint, is_folder_name, locate
+from layscore.runtime.runtime import Runtime
 from layscore.schema import Record
 
+Direction = Literal["higher", "lower"]
 Kept = TypeVar("Kept")
 
 
-@dataclass(frozen=True)
-class Pair:
-    """A summary with the texts that it is judged against."""
+class Column(Record):
+    """One leaderboard column. Without `metric` it can be ranked but not computed."""
 
-    summary: str
-    reference: str = ""
-    source: str = ""
-    other_references: tuple[str, ...] = ()
-
-    @property
-    def references(self) -> tuple[str, ...]:
-        return self.reference, *self.other_references
-
-
-@dataclass(frozen=True)
-class Evidence:
-    """A summary sentence, the article's passage that it was judged on, and its value."""
-
-    sentence: str
-    passage: str
-    value: float
-    label: str = ""
+    key: str = Field(pattern=r"^[A-Za-z][A-Za-z0-9_-]*$", max_length=36)
+    title: str = Field(min_length=1, max_length=36)
+    aspect: str
+    direction: Direction
+    metric: str | None = None
+    output: str | None = None
+    scale: float = Field(default=1.0, gt=0, allow_inf_nan=False)
+    decimals: int = Field(default=4, ge=1, le=10)
+    aliases: tuple[str, ...] = ()
+    description: str = ""
+    range: tuple[FiniteFloat | None, FiniteFloat | None] | None = None  # its possible values
+    anchors: tuple[FiniteFloat, FiniteFloat] | None = None  # worst and best, for fixed scales
 
 
 @dataclass(frozen=True)

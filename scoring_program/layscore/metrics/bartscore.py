@@ -22,7 +22,7 @@ class Options(ModelOptions):
 
 
 def score(pairs: Sequence[Pair], options: Options, context: Context) -> Iterator[Scored]:
-    from layscore.models.likelihood import LikelihoodScorer
+    from layscore.runtime.likelihood import LikelihoodScorer
 
     scorer = context.keep(LikelihoodScorer, context.checkpoint, context.runtime, options.max_tokens)
     ending = "\n" if options.append_newline else ""

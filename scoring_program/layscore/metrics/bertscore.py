@@ -24,7 +24,7 @@ class Options(ModelOptions):
 
 
 def score(pairs: Sequence[Pair], options: Options, context: Context) -> Iterator[Scored]:
-    from layscore.models.matching import EmbeddingMatcher
+    from layscore.runtime.matching import EmbeddingMatcher
 
     matcher = context.keep(EmbeddingMatcher, context.checkpoint, context.runtime, options.layer)
     always = {}

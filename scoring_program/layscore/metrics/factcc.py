@@ -30,7 +30,7 @@ class Options(ModelOptions):
 
 
 def score(pairs: Sequence[Pair], options: Options, context: Context) -> Iterator[Scored]:
-    from layscore.models.classifying import ClaimClassifier
+    from layscore.runtime.classifying import ClaimClassifier
     from layscore.sentences import split_sentences
 
     classifier = context.keep(

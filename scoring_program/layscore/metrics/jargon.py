@@ -14,10 +14,9 @@ import re
 from collections.abc import Iterator, Sequence
 from importlib.metadata import version
 
+from layscore.checks.characters import as_read
 from layscore.errors import SetupError
-from layscore.inputs.characters import as_read
-from layscore.metrics import Context, Pair, Record, Scored
-from layscore.metrics._interface import Evidence
+from layscore.metrics import Context, Evidence, Pair, Record, Scored
 
 OUTPUTS = ("jargon",)
 LIBRARIES = ("wordfreq",)

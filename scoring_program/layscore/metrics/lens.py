@@ -8,8 +8,8 @@ from statistics import NormalDist
 from typing import Literal
 
 from layscore.metrics import Context, ModelOptions, Pair, Scored
-from layscore.models.checkpoints import Checkpoint
-from layscore.models.published import locate_lens
+from layscore.runtime.checkpoints import Checkpoint
+from layscore.runtime.published import locate_lens
 
 OUTPUTS = ("lens",)
 LIBRARIES = ("torch", "transformers")
@@ -44,7 +44,7 @@ def groups(pairs: Sequence[Pair], options: Options) -> list[list[int]] | None:
 
 
 def score(pairs: Sequence[Pair], options: Options, context: Context) -> Iterator[Scored]:
-    from layscore.models.simplicity import SimplicityRater
+    from layscore.runtime.simplicity import SimplicityRater
 
     rater = context.keep(
         SimplicityRater, context.checkpoint, context.runtime, _MAX_TOKENS[options.package]

@@ -8,15 +8,14 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self, cast
 
-from pydantic import Field, FiniteFloat, StringConstraints, model_validator
+from pydantic import Field, StringConstraints, model_validator
 
 from layscore.errors import SetupError
 from layscore.inputs.types import DatasetRules, InputRules
-from layscore.metrics import Metric, ModelOptions, builtin_metrics, load_metric
+from layscore.metrics import Column, Direction, Metric, ModelOptions, builtin_metrics, load_metric
 from layscore.metrics._outside import load_module
 from layscore.schema import Record
 
-Direction = Literal["higher", "lower"]
 LowercaseName = Annotated[str, StringConstraints(pattern=r"^[a-z][a-z0-9_-]*$")]
 # Columns of examples.csv, and words that Codabench's YAML parser would not read as text.
 _RESERVED_KEYS = {"dataset", "id", "yes", "no", "on", "off", "true", "false", "null"}
@@ -36,23 +35,6 @@ class Dataset(Record):
     reference_file: str | None = None
     reference_field: str | None = None
     source_field: str | None = None
-
-
-class Column(Record):
-    """One leaderboard column. Without `metric` it can be ranked but not computed."""
-
-    key: str = Field(pattern=r"^[A-Za-z][A-Za-z0-9_-]*$", max_length=36)
-    title: str = Field(min_length=1, max_length=36)
-    aspect: str
-    direction: Direction
-    metric: str | None = None
-    output: str | None = None
-    scale: float = Field(default=1.0, gt=0, allow_inf_nan=False)
-    decimals: int = Field(default=4, ge=1, le=10)
-    aliases: tuple[str, ...] = ()
-    description: str = ""
-    range: tuple[FiniteFloat | None, FiniteFloat | None] | None = None  # its possible values
-    anchors: tuple[FiniteFloat, FiniteFloat] | None = None  # worst and best, for fixed scales
 
 
 class Overall(Record):

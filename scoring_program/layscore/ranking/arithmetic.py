@@ -13,7 +13,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from layscore.protocols.rules import Direction, Protocol
+from layscore.metrics import Direction
+from layscore.protocols.rules import Protocol
 
 Floats = NDArray[np.float64]
 Places = NDArray[np.int64]

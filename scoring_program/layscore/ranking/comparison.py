@@ -12,7 +12,7 @@ from layscore.errors import SetupError
 from layscore.leaderboards.decisions import find_entries, unknown_entry
 from layscore.leaderboards.entries import Entry, clean, name_some
 from layscore.leaderboards.gathering import Sources, gather
-from layscore.protocols.rules import Column
+from layscore.metrics import Column
 from layscore.ranking import resampling
 from layscore.ranking.outcome import Comparison, Contrast, Difference, Scoreboard, SystemScore
 from layscore.ranking.pipeline import label_entries

@@ -7,7 +7,8 @@ from dataclasses import asdict, dataclass, field
 from typing import Any
 
 from layscore.leaderboards.decisions import Decisions, LeftOut
-from layscore.protocols.rules import Column, Protocol
+from layscore.metrics import Column
+from layscore.protocols.rules import Protocol
 from layscore.ranking.sensitivity import PodiumChange
 from layscore.ranking.texts import Flag
 from layscore.results.signature import Signature

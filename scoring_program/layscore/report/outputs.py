@@ -6,8 +6,7 @@ from collections.abc import Mapping, Sequence
 from importlib.util import find_spec
 from pathlib import Path
 
-from layscore.errors import SetupError
-from layscore.files import replace_files
+from layscore.files import write_files
 from layscore.ranking.outcome import Comparison, Ranking
 from layscore.report.comparison_text import render_comparison_text
 from layscore.report.pages import render_comparison, render_ranking
@@ -54,6 +53,4 @@ def write_comparison(comparison: Comparison, out: Path, sources: Sequence[Path])
 def _write(
     out: Path, files: Mapping[str, str | bytes], stale: Sequence[str], sources: Sequence[Path]
 ) -> None:
-    if clash := {(out / name).resolve() for name in files} & {path.resolve() for path in sources}:
-        raise SetupError(f"--out would overwrite the source {clash.pop()}. Choose another folder.")
-    replace_files(out, [*files, *stale], files, leading=[next(iter(files))])
+    write_files(out, files, inputs=sources, stale=stale)

@@ -5,7 +5,8 @@ from __future__ import annotations
 from dataclasses import replace
 
 from layscore.leaderboards.entries import name_some
-from layscore.protocols.rules import Column, Protocol
+from layscore.metrics import Column
+from layscore.protocols.rules import Protocol
 from layscore.ranking.arithmetic import aspect_directions
 from layscore.ranking.outcome import Ranking, Standing
 from layscore.ranking.sensitivity import Podium

@@ -9,8 +9,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from layscore.inputs.types import Example
-from layscore.metrics._interface import Evidence
-from layscore.protocols.rules import Column
+from layscore.metrics import Column, Evidence
 from layscore.report.pages import fill_template
 from layscore.results.result import Examples, Result
 

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Literal
 
 from layscore.errors import SetupError
-from layscore.files import replace_files, spreadsheet_text, write_atomically
+from layscore.files import spreadsheet_text, write_atomically, write_files
 from layscore.inputs.types import Example
 from layscore.results.result import Result
 from layscore.schema import Record
@@ -112,7 +112,8 @@ def stored_names(folder: Path, datasets: Iterable[str] = ()) -> list[str]:
 
 def store(folder: Path, files: Mapping[str, str | bytes], datasets: Iterable[str] = ()) -> None:
     """Put `files` in the place of an earlier run's, which would otherwise pass for this one's."""
-    replace_files(folder, stored_names(folder, datasets), files, leading=(RESULT, RUN))
+    old = stored_names(folder, datasets)
+    write_files(folder, files, stale=old, adopted=old)
 
 
 def _scores_text(scores: Mapping[str, float]) -> str:

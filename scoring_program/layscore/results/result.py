@@ -14,8 +14,8 @@ from pydantic import Field, FiniteFloat, model_validator
 
 from layscore.errors import SetupError
 from layscore.inputs.types import MATCHES_REFERENCE, Notice
-from layscore.metrics import Metric, load_metric
-from layscore.protocols.rules import Column, Direction, Overall
+from layscore.metrics import Column, Direction, Metric, load_metric
+from layscore.protocols.rules import Overall
 from layscore.results.resampling import TAIL, CorpusColumn, Floats, Sample
 from layscore.results.signature import Signature, refuse_differences
 from layscore.results.views import data_frame, html_table

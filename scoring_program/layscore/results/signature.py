@@ -9,7 +9,7 @@ from typing import Any
 from pydantic import Field
 
 from layscore.errors import SetupError
-from layscore.protocols.rules import Column
+from layscore.metrics import Column
 from layscore.schema import Record
 from layscore.wording import first_few
 

@@ -9,16 +9,16 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from layscore.checks import checked
 from layscore.errors import SetupError
 from layscore.inputs.candidates import Source
 from layscore.inputs.submission import read_submission
 from layscore.inputs.types import Example, Notice, References, Submission
-from layscore.metrics import Pair, Scored
-from layscore.metrics._interface import Evidence
-from layscore.models.checkpoints import Checkpoint
-from layscore.models.runtime import Runtime
+from layscore.metrics import Evidence, Pair, Scored
 from layscore.results.result import Examples, Result, summarise
 from layscore.results.signature import WORST_VALUES, Signature
+from layscore.runtime.checkpoints import Checkpoint
+from layscore.runtime.runtime import Runtime
 from layscore.scoring.jobs import Job, Progress, no_progress, run_jobs
 from layscore.scoring.kept import Kept
 from layscore.scoring.selection import Selection
@@ -60,8 +60,10 @@ class Engine:
 
     def read(self, sources: Sequence[Source]) -> Submission:
         rules, limit = self.selection.rules, self.selection.limit
-        return read_submission(
-            sources, self.references, rules, limit=limit, count_tokens=self.count_tokens
+        return checked(
+            read_submission(
+                sources, self.references, rules, limit=limit, count_tokens=self.count_tokens
+            )
         )
 
     @functools.cached_property
@@ -134,7 +136,8 @@ class Engine:
                 cut = [a != b for a, b in zip(texts, summaries[dataset], strict=True)]
                 fate = f"were cut to the limit of {rules.token_limit} tokens"
                 warnings += _notices("token-limit", dataset, cut, fate)
-        return Submission(summaries, tuple(warnings))
+        examples = {d: tuple(Example(s) for s in t) for d, t in summaries.items()}
+        return Submission(examples, self.references, rules, tuple(warnings))
 
     def _pairs(self, submission: Submission, metric: str, dataset: str) -> list[Pair]:
         reads_source = metric in self._source_readers

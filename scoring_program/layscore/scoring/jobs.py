@@ -12,10 +12,9 @@ from importlib.metadata import version
 
 from layscore import __version__
 from layscore.errors import SetupError
-from layscore.metrics import Context, Metric, Pair, Record, Scored, load_metric
-from layscore.metrics._interface import Evidence
-from layscore.models.cache import content_key
-from layscore.models.checkpoints import read_ahead
+from layscore.metrics import Context, Evidence, Metric, Pair, Record, Scored, load_metric
+from layscore.runtime.cache import content_key
+from layscore.runtime.checkpoints import read_ahead
 from layscore.scoring.forecast import with_forecast
 
 Progress = Callable[[Iterable[Scored], str, int], Iterable[Scored]]
@@ -147,7 +146,7 @@ def run_jobs(
 
     from concurrent.futures import ThreadPoolExecutor
 
-    from layscore.models.devices import announce_device, release_memory
+    from layscore.runtime.devices import announce_device, release_memory
 
     if any(job in neural for job in starting):
         announce_device(neural[0].context.runtime)

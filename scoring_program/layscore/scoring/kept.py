@@ -5,9 +5,9 @@ from __future__ import annotations
 import sys
 
 from layscore.metrics import Context
-from layscore.models.cache import Cache
-from layscore.models.checkpoints import Checkpoint
-from layscore.models.runtime import Runtime
+from layscore.runtime.cache import Cache
+from layscore.runtime.checkpoints import Checkpoint
+from layscore.runtime.runtime import Runtime
 
 _MAX_BYTES = 2**30
 
@@ -22,8 +22,8 @@ class Kept:
     def release(self) -> None:
         for context in self._contexts.values():
             context.kept.clear()
-        if "layscore.models.devices" in sys.modules:  # else no model ran, and torch is not wanted
-            from layscore.models.devices import release_memory
+        if "layscore.runtime.devices" in sys.modules:  # else no model ran, and torch is not wanted
+            from layscore.runtime.devices import release_memory
 
             release_memory()
 

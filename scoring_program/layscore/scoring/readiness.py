@@ -7,8 +7,8 @@ from pathlib import Path
 
 from layscore.errors import SetupError
 from layscore.metrics import Context, ModelOptions, Pair
-from layscore.models.checkpoints import is_folder_name, require_neural_extra
-from layscore.models.runtime import Runtime
+from layscore.runtime.checkpoints import is_folder_name, require_neural_extra
+from layscore.runtime.runtime import Runtime
 from layscore.scoring.jobs import Job
 from layscore.scoring.selection import Selection
 

@@ -8,16 +8,17 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, Literal, Self
 
+from layscore.checks import checked
 from layscore.errors import SetupError
+from layscore.inputs.lists import as_path, references_from, submission_from
 from layscore.inputs.references import load_references
-from layscore.models.cache import Cache, default_folder
-from layscore.models.runtime import Runtime
 from layscore.protocols import load_protocol, protocol_file
 from layscore.protocols.rules import Protocol
 from layscore.results.result import Result
+from layscore.runtime.cache import Cache, default_folder
+from layscore.runtime.runtime import Runtime
 from layscore.scoring.engine import Engine
 from layscore.scoring.kept import Kept, LastCallCache
-from layscore.scoring.lists import as_path, references_from, submission_from
 from layscore.scoring.selection import Selection, select
 from layscore.scoring.unusable import require_worst_values
 
@@ -106,7 +107,16 @@ class Scorer:
         if path := as_path(summaries):
             submission = engine.read([path])
         else:
-            submission = submission_from(summaries, engine, self._gives_worst)
+            submission = checked(
+                submission_from(
+                    summaries,
+                    engine.references,
+                    engine.selection.rules,
+                    limit=self._limit,
+                    count_tokens=engine.count_tokens,
+                    keep_unusable=self._gives_worst,
+                )
+            )
         return engine.score([submission], kept=kept)[0].result
 
     def _engine(

@@ -11,10 +11,10 @@ from typing import Any, cast
 
 from layscore.errors import SetupError
 from layscore.inputs.types import InputRules
-from layscore.metrics import ModelOptions
-from layscore.models.checkpoints import Checkpoint, require_neural_extra
+from layscore.metrics import Column, ModelOptions
 from layscore.protocols import builtin_files, load_protocol
-from layscore.protocols.rules import Column, Protocol
+from layscore.protocols.rules import Protocol
+from layscore.runtime.checkpoints import Checkpoint, require_neural_extra
 from layscore.schema import Record
 from layscore.scoring.jobs import definition, library_versions
 

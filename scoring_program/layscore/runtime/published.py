@@ -11,9 +11,9 @@ from typing import Any
 import yaml
 
 from layscore.errors import SetupError
-from layscore.models.checkpoints import Checkpoint, is_folder_name, locate
-from layscore.models.downloads import Download
-from layscore.models.hub import fetch_files
+from layscore.runtime.checkpoints import Checkpoint, is_folder_name, locate
+from layscore.runtime.downloads import Download
+from layscore.runtime.hub import fetch_files
 
 SUMMAC_HEAD = Download(
     "https://raw.githubusercontent.com/tingofurro/summac/"

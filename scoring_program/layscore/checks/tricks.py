@@ -10,10 +10,10 @@ import re
 import unicodedata
 from collections.abc import Iterator, Sequence
 
-from layscore.inputs.characters import INVISIBLE, as_read, taken_for
+from layscore.checks.characters import INVISIBLE, as_read, taken_for
+from layscore.checks.relatedness import Foreign, foreign_parts
+from layscore.checks.stops import count_stops
 from layscore.inputs.listing import Listing, Summary
-from layscore.inputs.relatedness import Foreign, foreign_parts
-from layscore.inputs.stops import count_stops
 from layscore.inputs.types import Notice
 from layscore.wording import first_few
 

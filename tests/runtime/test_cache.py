@@ -5,9 +5,9 @@ from pathlib import Path
 import pytest
 
 import layscore
-from layscore.models.cache import Cache, content_key
-from layscore.models.likelihood import LikelihoodScorer
-from layscore.models.matching import EmbeddingMatcher
+from layscore.runtime.cache import Cache, content_key
+from layscore.runtime.likelihood import LikelihoodScorer
+from layscore.runtime.matching import EmbeddingMatcher
 from tests import tiny_models as tiny
 from tests.workspace import summary, tiny_protocol, write_references, write_submission
 

@@ -12,8 +12,8 @@ from huggingface_hub import constants
 
 import layscore
 from layscore import SetupError
-from layscore.models import hub
-from layscore.models.checkpoints import locate
+from layscore.runtime import hub
+from layscore.runtime.checkpoints import locate
 
 COMMIT = "0123456789" * 4
 

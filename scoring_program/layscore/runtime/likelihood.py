@@ -12,9 +12,9 @@ from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 
 from layscore.errors import SetupError
-from layscore.models.checkpoints import Checkpoint
-from layscore.models.model import Ids, Model, in_groups
-from layscore.models.runtime import Runtime
+from layscore.runtime.checkpoints import Checkpoint
+from layscore.runtime.model import Ids, Model, in_groups
+from layscore.runtime.runtime import Runtime
 
 
 @dataclass(frozen=True)

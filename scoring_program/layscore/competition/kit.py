@@ -12,20 +12,20 @@ from pathlib import Path
 
 import yaml
 
+from layscore.competition.baselines import lead_baseline
+from layscore.competition.packing import submission_files, write_submission
 from layscore.errors import SetupError
 from layscore.inputs.reference_files import ending_of
 from layscore.inputs.references import load_references, public_article
 from layscore.inputs.types import InputRules, References
-from layscore.models.checkpoints import is_folder_name
-from layscore.participant.baselines import lead_baseline
-from layscore.participant.packing import submission_files, write_submission
 from layscore.protocols.rules import Protocol
+from layscore.runtime.checkpoints import is_folder_name
 
 KIT_FORMAT = 1
 
 _PACKAGE = Path(__file__).resolve().parent.parent
 _CHECKOUT = _PACKAGE.parent.parent
-_CHECKER_MODULES = ("__init__.py", "errors.py", "wording.py", "inputs/*.py")
+_CHECKER_MODULES = ("__init__.py", "errors.py", "wording.py", "inputs/*.py", "checks/*.py")
 
 
 def build_kit(

@@ -6,12 +6,12 @@ import contextlib
 from collections.abc import Callable
 from pathlib import Path
 
+from layscore.competition.packing import write_submission
 from layscore.errors import SetupError, SubmissionError
 from layscore.inputs.listing import on_one_line
 from layscore.inputs.references import public_article
 from layscore.inputs.submission import read_submission, submission_from_lists
 from layscore.inputs.types import Example, InputRules, References
-from layscore.participant.packing import write_submission
 from layscore.sentences import count_tokens, cut_to_tokens, split_sentences
 from layscore.wording import first_few
 

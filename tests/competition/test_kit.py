@@ -12,8 +12,8 @@ from pathlib import Path
 import pytest
 
 import layscore
+from layscore.competition import kit
 from layscore.errors import SetupError
-from layscore.participant import kit
 from layscore.protocols import builtin_files, load_protocol
 from tests.inputs.samples import CLEAN, RECORDS, jsonl, with_plos, write, write_references, zipped
 

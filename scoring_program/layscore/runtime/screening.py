@@ -8,7 +8,7 @@ import math
 from collections.abc import Callable, Iterable, Mapping
 from typing import Generic, TypeVar
 
-from layscore.models.model import Model
+from layscore.runtime.model import Model
 
 log = logging.getLogger(__name__)
 

@@ -14,7 +14,7 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from layscore.errors import SetupError
-from layscore.models import hub
+from layscore.runtime import hub
 
 _SETTINGS = ("*.json", "*.txt", "*.model")
 _WEIGHTS = ("model*.safetensors", "pytorch_model*.bin")  # in order of preference

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable, Mapping, Sequence, Set
+from collections.abc import Callable, Iterable, Mapping, Sequence, Set
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -11,8 +11,7 @@ from typing import Any
 from layscore.errors import Problem, SetupError, SubmissionError
 from layscore.inputs.listing import why_unusable
 from layscore.inputs.submission import submission_from_lists
-from layscore.inputs.types import Example, References, Submission
-from layscore.scoring.engine import Engine
+from layscore.inputs.types import Example, InputRules, References, Submission
 from layscore.wording import counted
 
 
@@ -46,10 +45,17 @@ def references_from(references: Any, articles: Any, datasets: Sequence[str]) -> 
     return References(examples, {}, without_ids=frozenset(datasets))
 
 
-def submission_from(summaries: Any, engine: Engine, keep_unusable: bool) -> Submission:
+def submission_from(
+    summaries: Any,
+    references: References,
+    rules: InputRules,
+    *,
+    limit: int | None = None,
+    count_tokens: Callable[[str], int] | None = None,
+    keep_unusable: bool = False,
+) -> Submission:
     """With `keep_unusable`, a summary that would be refused is handed on as an empty one."""
-    selection = engine.selection
-    lists = _by_dataset("summaries", summaries, selection.datasets)
+    lists = _by_dataset("summaries", summaries, [dataset.name for dataset in rules.datasets])
     unusable = {
         name: {n for n, text in enumerate(texts, 1) if keep_unusable and _is_unusable(text)}
         for name, texts in lists.items()
@@ -58,20 +64,14 @@ def submission_from(summaries: Any, engine: Engine, keep_unusable: bool) -> Subm
         name: [f"Summary {n}." if n in unusable[name] else t for n, t in enumerate(texts, 1)]
         for name, texts in lists.items()
     }
-    checked = submission_from_lists(
-        filled,
-        engine.references,
-        selection.rules,
-        limit=selection.limit,
-        count_tokens=engine.count_tokens,
-    )
+    read = submission_from_lists(filled, references, rules, limit=limit, count_tokens=count_tokens)
     emptied = {
-        name: tuple("" if n in unusable[name] else text for n, text in enumerate(texts, 1))
-        for name, texts in checked.summaries.items()
+        name: tuple(
+            replace(e, summary="") if n in unusable[name] else e for n, e in enumerate(found, 1)
+        )
+        for name, found in read.examples.items()
     }
-    # A warning that names a stand-in is about our text, not the caller's.
-    warnings = (w for w in checked.warnings if not unusable.get(w.dataset, set()) & {*w.lines})
-    return replace(checked, summaries=emptied, warnings=tuple(warnings))
+    return replace(read, examples=emptied)
 
 
 def _is_unusable(summary: object) -> bool:
@@ -134,4 +134,4 @@ def _example(dataset: str, index: int, answers: list[Any], sources: Any) -> Exam
     several = answers[index] if isinstance(answers[index], list | tuple) else [answers[index]]
     first, *others = (checked("references", _plain(text)) for text in several or [None])
     source = checked("articles", sources[index]) if sources else ""
-    return Example(str(index + 1), source, first, other_references=tuple(others))
+    return Example("", first, source, tuple(others), str(index + 1))

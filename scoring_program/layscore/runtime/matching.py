@@ -16,9 +16,9 @@ import torch
 from torch import Tensor
 
 from layscore.errors import SetupError
-from layscore.models.checkpoints import Checkpoint
-from layscore.models.model import Ids, Model
-from layscore.models.runtime import Runtime
+from layscore.runtime.checkpoints import Checkpoint
+from layscore.runtime.model import Ids, Model
+from layscore.runtime.runtime import Runtime
 
 _MAX_TOKENS = 512
 _HUB_COPY = re.compile(r"/models--([^/]+)/snapshots/[^/]+$")

@@ -9,12 +9,12 @@ from safetensors.torch import load_file
 
 from layscore import SetupError
 from layscore.metrics import Context, Pair, load_metric
-from layscore.models import devices
-from layscore.models import model as model_module
-from layscore.models.checkpoints import locate
-from layscore.models.classifying import ClaimClassifier
-from layscore.models.model import Model
-from layscore.models.runtime import Runtime
+from layscore.runtime import devices
+from layscore.runtime import model as model_module
+from layscore.runtime.checkpoints import locate
+from layscore.runtime.classifying import ClaimClassifier
+from layscore.runtime.model import Model
+from layscore.runtime.runtime import Runtime
 from tests import plain_loops as plain
 from tests import tiny_models as tiny
 from tests.plain_loops import ours, values

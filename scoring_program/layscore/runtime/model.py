@@ -20,10 +20,10 @@ from huggingface_hub.utils.tqdm import are_progress_bars_disabled, disable_progr
 from torch import Tensor
 
 from layscore.errors import SetupError
-from layscore.models.cache import content_key
-from layscore.models.checkpoints import VOCABULARIES, Checkpoint, holds, locate
-from layscore.models.devices import Backend, choose_backend
-from layscore.models.runtime import Runtime
+from layscore.runtime.cache import content_key
+from layscore.runtime.checkpoints import VOCABULARIES, Checkpoint, holds, locate
+from layscore.runtime.devices import Backend, choose_backend
+from layscore.runtime.runtime import Runtime
 
 Ids = tuple[int, ...]
 Item = TypeVar("Item")

@@ -11,8 +11,8 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from layscore.errors import SetupError
-from layscore.models.checkpoints import Checkpoint
-from layscore.models.downloads import Download
+from layscore.runtime.checkpoints import Checkpoint
+from layscore.runtime.downloads import Download
 
 NAME = "wordnet"
 OFFICIAL_REVISION = "7dc19eb7ee6be2122919c9b54a9b08cba0c0f719"

@@ -12,7 +12,7 @@ import transformers
 from torch import Tensor
 
 from layscore.errors import SetupError
-from layscore.models.model import Model
+from layscore.runtime.model import Model
 
 _LIGHTNING = ("pytorch_lightning.", "lightning.", "lightning_fabric.")
 _REMEDY = "Give the file as its authors published it."

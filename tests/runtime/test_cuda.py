@@ -7,8 +7,8 @@ import torch
 
 from layscore import SetupError
 from layscore.metrics import Pair
-from layscore.models.cache import Cache
-from layscore.models.runtime import Runtime
+from layscore.runtime.cache import Cache
+from layscore.runtime.runtime import Runtime
 from tests import tiny_models as tiny
 from tests.plain_loops import ours, values
 

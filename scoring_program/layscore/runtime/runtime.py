@@ -7,7 +7,7 @@ import platform
 from dataclasses import dataclass, field
 
 from layscore.errors import SetupError
-from layscore.models.cache import Cache
+from layscore.runtime.cache import Cache
 
 DEVICES = ("auto", "cpu", "cuda")
 PRECISIONS = ("fp32", "bf16")
@@ -28,7 +28,7 @@ class Runtime:
     def require_device(self) -> None:
         """Fail now, and not at the first model, if CUDA was asked for and cannot run."""
         if self.device == "cuda":
-            from layscore.models.devices import choose_backend
+            from layscore.runtime.devices import choose_backend
 
             choose_backend(self)
 

@@ -11,10 +11,10 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from layscore.errors import SetupError
-from layscore.models.checkpoints import Checkpoint
-from layscore.models.model import Ids, Item, Model, in_groups, opening
-from layscore.models.runtime import Runtime
-from layscore.models.screening import Screen
+from layscore.runtime.checkpoints import Checkpoint
+from layscore.runtime.model import Ids, Item, Model, in_groups, opening
+from layscore.runtime.runtime import Runtime
+from layscore.runtime.screening import Screen
 
 _CONSISTENT_LABELS = ("correct", "entailment")
 

@@ -11,11 +11,11 @@ from torch import Tensor
 from torch.nn.functional import linear
 
 from layscore.errors import SetupError
-from layscore.models.checkpoints import Checkpoint
-from layscore.models.model import Ids, Model
-from layscore.models.published import Published, read_hyperparameters
-from layscore.models.runtime import Runtime
-from layscore.models.tensor_files import TensorFile
+from layscore.runtime.checkpoints import Checkpoint
+from layscore.runtime.model import Ids, Model
+from layscore.runtime.published import Published, read_hyperparameters
+from layscore.runtime.runtime import Runtime
+from layscore.runtime.tensor_files import TensorFile
 
 _ENCODER = "encoder.model."
 _HIDDEN = 384

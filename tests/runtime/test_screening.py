@@ -3,13 +3,13 @@ from types import SimpleNamespace
 
 import pytest
 
-from layscore.models.checkpoints import locate
-from layscore.models.classifying import ClaimClassifier
-from layscore.models.consistency import AlignScoreJudge, Claim
-from layscore.models.devices import Backend
-from layscore.models.published import locate_alignscore
-from layscore.models.runtime import Runtime
-from layscore.models.screening import Screen
+from layscore.runtime.checkpoints import locate
+from layscore.runtime.classifying import ClaimClassifier
+from layscore.runtime.consistency import AlignScoreJudge, Claim
+from layscore.runtime.devices import Backend
+from layscore.runtime.published import locate_alignscore
+from layscore.runtime.runtime import Runtime
+from layscore.runtime.screening import Screen
 from tests import edition_models
 from tests.tiny_models import ENCODER, TEXT, build, word_tokenizer
 

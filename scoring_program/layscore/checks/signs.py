@@ -11,10 +11,10 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from unicodedata import normalize
 
-from layscore.inputs.alignment import alignment_signs
+from layscore.checks.alignment import alignment_signs
+from layscore.checks.tricks import formula_sentences, trick_signs
 from layscore.inputs.listing import Listing
 from layscore.inputs.references import public_article
-from layscore.inputs.tricks import formula_sentences, trick_signs
 from layscore.inputs.types import MATCHES_REFERENCE, Example, InputRules, Notice, References
 from layscore.wording import first_few
 

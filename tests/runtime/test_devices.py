@@ -4,10 +4,10 @@ import pytest
 import torch
 
 from layscore import SetupError
-from layscore.models import devices
-from layscore.models.checkpoints import locate
-from layscore.models.model import Model
-from layscore.models.runtime import Runtime
+from layscore.runtime import devices
+from layscore.runtime.checkpoints import locate
+from layscore.runtime.model import Model
+from layscore.runtime.runtime import Runtime
 
 FAULTS = {
     "Found no NVIDIA driver on your system. Please check": "finds no GPU",

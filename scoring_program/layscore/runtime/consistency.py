@@ -18,14 +18,14 @@ import tokenizers
 from torch.nn.functional import linear
 
 from layscore.errors import SetupError
-from layscore.models.cache import content_key
-from layscore.models.checkpoints import Checkpoint
-from layscore.models.classifying import Encoded, finish_first_token_only
-from layscore.models.model import Model, in_groups
-from layscore.models.published import Published
-from layscore.models.runtime import Runtime
-from layscore.models.screening import Screen
-from layscore.models.tensor_files import TensorFile
+from layscore.runtime.cache import content_key
+from layscore.runtime.checkpoints import Checkpoint
+from layscore.runtime.classifying import Encoded, finish_first_token_only
+from layscore.runtime.model import Model, in_groups
+from layscore.runtime.published import Published
+from layscore.runtime.runtime import Runtime
+from layscore.runtime.screening import Screen
+from layscore.runtime.tensor_files import TensorFile
 
 _CACHE_VERSION = 1
 _SUMMAC_EDGES = np.array([

@@ -17,7 +17,7 @@ from torch.nn.functional import scaled_dot_product_attention
 from torch.overrides import TorchFunctionMode
 
 from layscore.errors import SetupError
-from layscore.models.runtime import Runtime
+from layscore.runtime.runtime import Runtime
 
 log = logging.getLogger(__name__)
 

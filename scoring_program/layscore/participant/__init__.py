@@ -1,1 +1,0 @@
-"""What a participant needs besides scoring: packing, baselines and the starting kit."""
