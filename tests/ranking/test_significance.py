@@ -3,7 +3,7 @@ import pytest
 from scipy import stats
 
 from benchmarks.significance import simulate
-from layscore.ranking.significance import contributions, holm, holm_among_all, p_values
+from layscore.ranking.significance import contributions, holm, holm_ryan, p_values
 from layscore.results.resampling import CorpusColumn, Sample
 
 
@@ -51,13 +51,11 @@ def test_holm():
 
 def test_two_systems_get_holms_correction_and_a_third_costs_only_where_it_fits():
     p = np.array([0.01, 0.04, 0.03])
-    assert holm_among_all(np.array([[p * 0 + 1, p], [p, p * 0 + 1]]))[0, 1] == pytest.approx(
-        holm(p)
-    )
+    assert holm_ryan(np.array([[p * 0 + 1, p], [p, p * 0 + 1]]))[0, 1] == pytest.approx(holm(p))
     square = np.array([[1, 0.01, 1e-9], [0.01, 1, 1e-8], [1e-9, 1e-8, 1]])
-    assert holm_among_all(square[..., None])[0, 1, 0] == pytest.approx(0.01)
+    assert holm_ryan(square[..., None])[0, 1, 0] == pytest.approx(0.01)
     square = np.array([[1, 0.01, 0.5], [0.01, 1, 0.5], [0.5, 0.5, 1]])
-    assert holm_among_all(square[..., None])[0, 1, 0] == pytest.approx(0.03)
+    assert holm_ryan(square[..., None])[0, 1, 0] == pytest.approx(0.03)
 
 
 def test_thirty_systems_keep_the_false_alarm_rate_and_the_power():

@@ -1,14 +1,19 @@
 import csv
 import json
+import os
 import re
 
-import numpy as np
 import pytest
+import yaml
 
-from layscore import compare
+from layscore import SetupError, compare, evaluate
 from layscore.cli.main import main
+from layscore.inputs.types import Notice
+from layscore.report.comparison_files import render_comparison
 from layscore.report.comparison_text import render_comparison_text
-from tests.ranking.samples import make_result, save_with_texts
+from layscore.report.text_tables import FORMATS
+from tests import workspace
+from tests.ranking.samples import make_result, save, save_with_texts
 
 MERITS = {"step-10": 0.1, "step-2": 0, "=<i>_&": -4}
 RESULTS = {name: make_result(n, m, keys=["FKGL"]) for n, (name, m) in enumerate(MERITS.items())}
@@ -51,42 +56,27 @@ def test_the_latex_has_the_marks(out):
     assert "Scores on PLOS" in tex and "0/0/24" in tex
 
 
-def test_only_the_page_quotes_texts_and_it_shows_the_widest_gap_first(out):
-    page = (out / "comparison.html").read_text()
-    a, b = (
-        np.concatenate([d.examples.values["FKGL"] for d in RESULTS[name].datasets.values()])
-        for name in (BEST, NEXT)
-    )
-    dataset, index = divmod(np.abs(a - b).argmax(), 12)
-    example = f"{['plos', 'elife'][dataset]}-{index}."
-    section = page.partition(f"<summary><strong>{NEXT}</strong>")[2]
-    assert re.findall(r"</small>(&lt;b.*?\.|Hidden.*?\.)", section)[:3] == [
-        f"&lt;b&gt;{NEXT} {example}",
-        f"&lt;b&gt;{BEST} {example}",
-        f"Hidden {example}",
-    ]
-    assert not re.search(r"<i>|<b>|<script|src=|href=|`", page)
-    assert [path.name for path in out.iterdir() if "Hidden" in path.read_text()] == [
-        "comparison.html"
-    ]
+def test_git_is_told_to_ignore_the_page(out):
+    assert "/comparison.html" in (out / ".gitignore").read_text().splitlines()
 
 
 def test_the_json_keeps_its_keys(out):
     data = json.loads((out / "comparison.json").read_text())
     assert {"format", "official", "unofficial", "resamples", "seed", "notes"} <= set(data)
-    released = "a b column score_a score_b difference interval p p_holm better"
+    released = "a b column score_a score_b difference interval p p_corrected better"
     assert " ".join(data["comparisons"][0]) == f"{released} wins ties losses"
 
 
 def test_a_baseline_comes_first_and_what_is_left_out_is_said():
     text = render_comparison_text(compare(RESULTS, baseline="=<i>_&", resamples=50), "table")
-    table = text[text.rindex("Scores\n") :]
+    table = text[: text.index("Scores on")]
     assert re.findall(r"^(\S+) +(?:best )?(\*?)\d", table, re.MULTILINE) == [
         ("=<i>_&", ""),
         ("step-2", "*"),
         ("step-10", "*"),
     ]
-    assert "Length and the examples that differ most are left out" in table
+    assert table.startswith("Scores\nAn overall score is the mean of those on PLOS and eLife")
+    assert "Lengths and texts are left out" in text
 
 
 def test_a_notebook_shows_a_comparison():
@@ -94,3 +84,86 @@ def test_a_notebook_shows_a_comparison():
     assert repr(comparison) == "<Comparison of 3 systems: 2 of 3 differences significant>"
     assert "=&lt;i&gt;_&amp;" in comparison._repr_html_() and "<i>" not in comparison._repr_html_()
     assert comparison.to_pandas().dropna(subset="better")["b"].tolist() == ["=<i>_&"] * 2
+
+
+@pytest.mark.parametrize("form", [*FORMATS, "page", "notebook", "pandas"])
+@pytest.mark.parametrize("baseline", [None, "honest"])
+def test_every_view_has_the_warnings_and_names_the_correction(form, baseline):
+    warning = Notice("copied", "plos", "Lifted.", (1, 2, 3), (1, 2, 3))
+    results = {"honest": make_result(), "copier": make_result(1, 2, warnings=(warning,))}
+    comparison = compare(results, baseline=baseline, resamples=20)
+    views = {
+        "page": lambda: render_comparison(comparison),
+        "notebook": comparison._repr_html_,
+        "pandas": lambda: comparison.to_pandas().to_csv(),
+    }
+    text = views[form]() if form in views else render_comparison_text(comparison, form)
+    assert "step-down" in text and ("Ryan" in text) == (baseline is None)
+    if form == "json":
+        overall, _, elife = (board["warnings"] for board in json.loads(text)["scoreboards"])
+        assert overall["copier"][0]["message"] == "Lifted."
+        assert overall["honest"] == elife["copier"] == []
+    else:
+        beside = [line for line in text.splitlines() if "copied (3)" in line]
+        assert beside and all("copier" in line for line in beside)
+
+
+@pytest.mark.parametrize(("lcs", "said"), [(None, "rougeLsum,"), ("text", "rougeL,")])
+def test_the_caption_says_which_rouge_l_it_is(lcs, said):
+    options = {"rouge.lcs": lcs} if lcs else {}
+    results = {str(seed): make_result(seed, options=options) for seed in (1, 2)}
+    assert f"ROUGE-L is {said}" in render_comparison_text(compare(results, resamples=9), "latex")
+
+
+def test_out_replaces_only_what_compare_wrote(tmp_path, capsys):
+    for seed, name in enumerate("ab"):
+        save(make_result(seed), tmp_path / "results" / name)
+    (out := tmp_path / "out").mkdir()
+    command = ["compare", str(tmp_path / "results"), "--out", str(out), "--resamples", "9"]
+    (out / "systems.csv").write_text("mine")
+    assert main(command) == 4 and "systems.csv" in capsys.readouterr().err
+    # As a release before the ledger left them, and then with a later edit.
+    (out / "comparison.json").write_text('{"format": 1, "comparisons": []}')
+    os.utime(out / "systems.csv", (2e9, 4e9))
+    assert main(command) == 4 and (out / "systems.csv").read_text() == "mine"
+    (out / "systems.csv").touch()
+    assert main(command) == main(command) == 0
+    (out / "comparison.md").write_text("My notes.")
+    assert main(command) == 4 and (out / "comparison.md").read_text() == "My notes."
+
+
+def test_steps_may_be_names():
+    comparison = compare({100: make_result(1), 200: make_result(2)}, baseline=100, resamples=9)
+    assert (comparison.baseline, comparison.differences[0].a) == ("100", "200")
+
+
+LETTERS_PER_WORD = """
+from layscore.metrics import Record, Scored
+OUTPUTS, LIBRARIES, READS_SOURCE = ("n",), (), False
+Options = Record
+def score(pairs, options, context):
+    for words in (pair.summary.split() for pair in pairs):
+        letters = sum(map(len, words))
+        yield Scored({"n": letters / len(words)}, statistics=(letters, len(words)))
+def from_totals(totals):
+    return {"n": totals[..., 0] / totals[..., 1]}
+"""
+
+
+def test_a_corpus_metric_from_a_file_needs_its_protocol(tmp_path, capsys):
+    column = {"key": "N", "title": "N", "aspect": "Relevance", "direction": "higher"}
+    rules = workspace.LEXICAL | {"aspects": {"Relevance": "higher"}}
+    rules["metrics"] = {"letters": {"module": "letters.py"}}
+    rules["columns"] = [column | {"metric": "letters", "output": "n"}]
+    (protocol := tmp_path / "rules.yaml").write_text(yaml.safe_dump(rules))
+    (tmp_path / "letters.py").write_text(LETTERS_PER_WORD)
+    for name, texts in {"a": ["Big cats nap", "Elephants"], "b": ["Ox", "An ox"]}.items():
+        save(evaluate(texts, ["Cats.", "Oxen."], protocol=protocol), tmp_path / "runs" / name)
+    command = ["compare", str(tmp_path / "runs"), "--format", "json", "--resamples", "9"]
+    assert main(command) == 4 and "--protocol" in capsys.readouterr().err
+    assert main([*command, "--protocol", str(protocol)]) == 0
+    (test,) = json.loads(capsys.readouterr().out)["comparisons"]
+    assert (test["score_a"], test["score_b"]) == pytest.approx((19 / 4, 6 / 3))
+    (tmp_path / "letters.py").write_text(LETTERS_PER_WORD.replace("] / totals", "] * totals"))
+    with pytest.raises(SetupError, match="no longer gives"):
+        compare(tmp_path / "runs", protocol=protocol)

@@ -1,14 +1,12 @@
 """`layscore compare`."""
 
-from __future__ import annotations
-
 import argparse
 from pathlib import Path
 
 from layscore.cli.rank import add_shared_arguments, show
 from layscore.ranking.comparison import compare
+from layscore.report.comparison_files import write_comparison
 from layscore.report.comparison_text import comparison_remarks, render_comparison_text
-from layscore.report.outputs import write_comparison
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -28,6 +26,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="DIR",
         help="also write comparison.html, which quotes the references, and every format here",
     )
+    parser.add_argument(
+        "--protocol", metavar="FILE", help="where a corpus metric is a file of yours: its protocol"
+    )
     add_shared_arguments(parser)
 
 
@@ -35,6 +36,7 @@ def run(arguments: argparse.Namespace) -> int:
     comparison = compare(
         arguments.sources,
         baseline=arguments.baseline,
+        protocol=arguments.protocol,
         resamples=arguments.resamples,
         seed=arguments.seed,
     )

@@ -1,79 +1,82 @@
 """`compare`: which systems really differ, on which columns, datasets and examples."""
 
-from __future__ import annotations
-
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from itertools import combinations
+from math import isclose
+from pathlib import Path
 from statistics import fmean
 
 import numpy as np
 
 from layscore.errors import SetupError
 from layscore.leaderboards.decisions import find_entries, unknown_entry
-from layscore.leaderboards.entries import Entry, clean, name_some
+from layscore.leaderboards.entries import Entry, clean
 from layscore.leaderboards.gathering import Sources, gather
-from layscore.metrics import Column
+from layscore.metrics import Column, Metric, load_metric
+from layscore.protocols import load_protocol
+from layscore.protocols.rules import Protocol
 from layscore.ranking import resampling
-from layscore.ranking.outcome import Comparison, Contrast, Difference, Scoreboard, SystemScore
+from layscore.ranking.compared import Comparison, Difference, Scoreboard, SystemScore
 from layscore.ranking.pipeline import label_entries
 from layscore.ranking.significance import ALPHA, contributions, gaps, paired_tests
 from layscore.ranking.texts import texts_of
-from layscore.results.folder import TEXTS, Texts
+from layscore.results.folder import TEXTS
 from layscore.results.resampling import TAIL, Floats, Sample
-from layscore.results.result import require_comparable
+from layscore.results.result import Result, require_comparable
 from layscore.results.signature import library_notes
-from layscore.wording import counted, natural_key
+from layscore.wording import counted, first_few, natural_key
 
 ALL_PAIRS_LISTED = 100  # systems; 500 would have a million rows
-CONTRASTED_SYSTEMS = 30
-CONTRASTS_EACH = 3
 
 Pairing = tuple[int, int, int]  # two systems and a column
+# Mean words by system (None: the references) and dataset (None: their mean).
+Lengths = dict[str | None, dict[str | None, float]]
 
 
 def compare(
     sources: Sources,
     *,
-    baseline: str | None = None,
+    baseline: str | int | None = None,
+    protocol: str | Path | None = None,
     resamples: int = resampling.RESAMPLES,
     seed: int = 0,
 ) -> Comparison:
     """Test every pair of systems, or each against `baseline`, on the columns that all have.
 
     `sources` is a path, a list of paths, or a dict from each name to its `Result`.
-    `resamples` and `seed` decide the intervals only.
+    `protocol` supplies a corpus metric from a file. `resamples` and `seed` move only intervals.
     """
     if resamples < 1 or seed < 0:
         raise SetupError("resamples must be 1 or more, and seed 0 or more.")
     notes: list[str] = []
     entries = _systems(sources, notes)
-    results = [entry.result for entry in entries if entry.result]
-    columns = _shared_columns(entries, notes)
     labels = label_entries(entries)
+    named = dict(zip(labels, entries, strict=True))
+    results = {name: entry.result for name, entry in named.items() if entry.result}
+    columns = _shared_columns(results, notes)
     base = None
     if baseline is not None:
-        if len(named := find_entries(entries, baseline)) != 1:
-            raise unknown_entry(entries, "--baseline", baseline)
-        base = entries.index(named[0])
+        if len(found := find_entries(entries, str(baseline))) != 1:
+            raise unknown_entry(entries, "--baseline", str(baseline))
+        base = entries.index(found[0])
 
-    sample = resampling.paired_sample(entries, [column.key for column in columns])
-    by_dataset = dict(zip(sorted(results[0].datasets), contributions(sample), strict=True))
-    datasets = {name: by_dataset[name] for name in results[0].datasets}
-    overall = _Tested(np.concatenate(list(datasets.values()), -1) / len(datasets), columns, base)
-    lengths = _lengths(entries, notes)
-    boards = [overall.scoreboard(None, "All datasets", labels, lengths)]
+    sample = _sample(entries, columns, None if protocol is None else load_protocol(protocol))
+    datasets = list(results[labels[0]].datasets)
+    shares = dict(zip(sorted(datasets), contributions(sample), strict=True))
+    pooled = np.concatenate(list(shares.values()), axis=-1) / len(datasets)
+    overall = _Tested(pooled, results, columns, base)
+    lengths = _lengths(named, notes)
+    boards = [overall.scoreboard(None, lengths)]
     if len(datasets) > 1:
         boards += [
-            _Tested(shares, columns, base).scoreboard(
-                name, results[0].datasets[name].title, labels, lengths
-            )
-            for name, shares in datasets.items()
+            _Tested(shares[d], results, columns, base).scoreboard(d, lengths) for d in datasets
         ]
     notes += _too_few_examples(overall)
     pairings = _pairings(overall, labels, notes)
     intervals = _intervals(sample, pairings, resamples, seed)
-    reasons = (why for result in results for why in result.signature.unofficial)
-    same = all(result.signature == results[0].signature for result in results)
+    reasons = (why for result in results.values() for why in result.signature.unofficial)
+    leaders = overall.leaders()
     return Comparison(
         differences=tuple(overall.difference(p, intervals[p], labels) for p in pairings),
         columns=columns,
@@ -82,18 +85,23 @@ def compare(
         unofficial=tuple(dict.fromkeys(reasons)),
         notes=tuple(map(clean, notes)),
         baseline=None if base is None else labels[base],
-        leader=labels[overall.leaders()[0]],
+        leader=labels[leaders[0]],
         scoreboards=tuple(boards),
-        signature=results[0].signature if same else None,
-        contrasts=_contrasts(overall, entries, labels),
+        entries={labels[i]: entries[i] for i in sorted(leaders, key=lambda i: i != base)},
     )
 
 
 class _Tested:
     """One family of tests: on one dataset, or on the mean of all."""
 
-    def __init__(self, shares: Floats, columns: Sequence[Column], base: int | None) -> None:
-        self.shares, self.columns, self.base = shares, columns, base
+    def __init__(
+        self,
+        shares: Floats,
+        results: Mapping[str, Result],
+        columns: Sequence[Column],
+        base: int | None,
+    ) -> None:
+        self.shares, self.results, self.columns, self.base = shares, results, columns, base
         self.signs = np.array([1 if column.direction == "higher" else -1 for column in columns])
         self.scores = shares.sum(axis=-1)
         self.merit = self.scores * self.signs
@@ -132,20 +140,15 @@ class _Tested:
             difference=score_a - score_b,
             interval=interval,
             p=float(self.p[pairing]),
-            p_holm=float(self.adjusted[pairing]),
+            p_corrected=float(self.adjusted[pairing]),
             better=ahead if self.adjusted[pairing] < ALPHA else None,
             wins=wins,
             ties=ties,
             losses=losses,
         )
 
-    def scoreboard(
-        self,
-        dataset: str | None,
-        title: str,
-        labels: Sequence[str],
-        lengths: dict[int | None, dict[str | None, float]],
-    ) -> Scoreboard:
+    def scoreboard(self, dataset: str | None, lengths: Lengths) -> Scoreboard:
+        labels = list(self.results)
         order = sorted(range(len(labels)), key=lambda i: (i != self.base, natural_key(labels[i])))
         systems = {
             labels[system]: {
@@ -160,8 +163,16 @@ class _Tested:
             }
             for system in order
         }
-        words = {labels[system]: lengths[system][dataset] for system in order if system in lengths}
-        return Scoreboard(dataset, title, systems, words, lengths.get(None, {}).get(dataset))
+        warnings = {
+            name: tuple(
+                w for w in self.results[name].warnings if dataset in (None, w.dataset or dataset)
+            )
+            for name in systems
+        }
+        title = self.results[labels[0]].datasets[dataset].title if dataset else "All datasets"
+        words = {name: lengths[name][dataset] for name in systems if name in lengths}
+        reference_words = lengths.get(None, {}).get(dataset) or None
+        return Scoreboard(dataset, title, systems, warnings, words, reference_words)
 
 
 def _too_few_examples(tested: _Tested) -> list[str]:
@@ -211,77 +222,43 @@ def _intervals(
     return intervals
 
 
-def _lengths(
-    entries: Sequence[Entry], notes: list[str]
-) -> dict[int | None, dict[str | None, float]]:
-    """Mean words by system (None: the references) and dataset (None: their mean)."""
-
-    def words(texts: dict[str, list[Texts]], field: str) -> dict[str | None, float]:
-        means: dict[str | None, float] = {
-            name: fmean(len(getattr(line, field).split()) for line in lines)
-            for name, lines in texts.items()
-        }
-        return means | {None: fmean(means.values())}
-
-    lengths: dict[int | None, dict[str | None, float]] = {}
-    for index, entry in enumerate(entries):
-        if texts := texts_of(entry):
-            lengths[index] = words(texts, "summary")
-            if None not in lengths:
-                lengths[None] = words(texts, "reference")
-    if lacking := [entry.handle for index, entry in enumerate(entries) if index not in lengths]:
+def _lengths(entries: Mapping[str, Entry], notes: list[str]) -> Lengths:
+    lengths: Lengths = {}
+    for name, entry in entries.items():
+        texts = texts_of(entry) or {}
+        if texts:
+            lengths[name] = _mean_words({d: [t.summary for t in texts[d]] for d in texts})
+        if texts and None not in lengths:
+            lengths[None] = _mean_words({d: [t.reference for t in texts[d]] for d in texts})
+    if lacking := [name for name in entries if name not in lengths]:
         notes.append(
-            f"Length and the examples that differ most are left out for {name_some(lacking, 6)}: "
-            f"they need the {TEXTS} that `layscore score` writes."
+            f"Lengths and texts are left out for {first_few(lacking, 6)}: they need the {TEXTS} "
+            "that `layscore score` writes."
         )
     return lengths
 
 
-def _contrasts(
-    tested: _Tested, entries: Sequence[Entry], labels: Sequence[str]
-) -> tuple[Contrast, ...]:
-    """Where each of the best systems is furthest from the baseline, or else from the leader."""
-    order = tested.leaders()
-    rival = order[0] if tested.base is None else tested.base
-    if (theirs := texts_of(entries[rival])) is None:
-        return ()
-    shown = [system for system in order if system != rival][:CONTRASTED_SYSTEMS]
-    positions = [(name, index) for name, lines in theirs.items() for index in range(len(lines))]
+def _mean_words(texts: Mapping[str, Sequence[str]]) -> dict[str | None, float]:
+    means = {name: fmean(len(text.split()) for text in lines) for name, lines in texts.items()}
+    return {None: fmean(means.values())} | means
 
-    def values(system: int) -> Floats:
-        result = entries[system].result
-        assert result is not None
-        parts = [part for name in theirs if (part := result.datasets[name].examples)]
-        return np.hstack([[part.values[c.key] for c in tested.columns] for part in parts])
 
-    table = {system: values(system) for system in (rival, *shown)}
-    spread = np.std(list(table.values()), axis=(0, 2))
-    keys = [column.key for column in tested.columns]
-    contrasts = []
-    for system in sorted(shown, key=lambda system: natural_key(labels[system])):
-        if (ours := texts_of(entries[system])) is None:
-            continue
-        apart = np.abs(gaps(table[system], table[rival])).T @ (1 / np.where(spread, spread, 1))
-        for position in np.argsort(-apart, kind="stable")[:CONTRASTS_EACH].tolist():
-            if not apart[position]:
-                break
-            name, index = positions[position]
-            sides = {labels[system]: (system, ours), labels[rival]: (rival, theirs)}
-            contrasts.append(
-                Contrast(
-                    system=labels[system],
-                    dataset=name,
-                    number=index + 1,
-                    id=theirs[name][index].id,
-                    summaries={k: texts[name][index].summary for k, (_, texts) in sides.items()},
-                    values={
-                        k: dict(zip(keys, table[side][:, position].tolist(), strict=True))
-                        for k, (side, _) in sides.items()
-                    },
-                    reference=theirs[name][index].reference,
-                )
-            )
-    return tuple(contrasts)
+def _sample(entries: Sequence[Entry], columns: Sequence[Column], rules: Protocol | None) -> Sample:
+    """A corpus score needs its metric's code. A result only names that, so none is run from it."""
+    remedy = "Give the protocol file that they were scored with, as --protocol FILE."
+
+    def find_metric(name: str) -> Metric:
+        with suppress(LookupError):
+            if hasattr(metric := (rules.metric if rules else load_metric)(name), "from_totals"):
+                return metric
+        raise SetupError(f"The results need the code of the corpus metric {name}. {remedy}")
+
+    sample = resampling.paired_sample(entries, [c.key for c in columns], find_metric)
+    assert entries[0].result
+    for column, score in zip(columns, sample.observed().mean(axis=0)[0], strict=True):
+        if not isclose(score, entries[0].result.scores[column.key], rel_tol=1e-5, abs_tol=1e-8):
+            raise SetupError(f"The metric {column.metric} no longer gives these scores. {remedy}")
+    return sample
 
 
 def _systems(sources: Sources, notes: list[str]) -> list[Entry]:
@@ -297,7 +274,7 @@ def _systems(sources: Sources, notes: list[str]) -> list[Entry]:
     lacking += ["the given scores"] if gathered.records else []
     if lacking := lacking + [str(path) for path, _ in gathered.tables]:
         raise SetupError(
-            f"{name_some(lacking)}: no per-example scores, which a paired test needs. Give "
+            f"{first_few(lacking)}: no per-example scores, which a paired test needs. Give "
             "folders that `layscore score` wrote, or in Python a dict from names to results."
         )
     if len(entries) < 2:
@@ -307,9 +284,8 @@ def _systems(sources: Sources, notes: list[str]) -> list[Entry]:
     return entries
 
 
-def _shared_columns(entries: Sequence[Entry], notes: list[str]) -> tuple[Column, ...]:
+def _shared_columns(results: Mapping[str, Result], notes: list[str]) -> tuple[Column, ...]:
     """Systems scored on different metrics can be compared on those they share."""
-    results = {entry.handle: entry.result for entry in entries if entry.result}
     every = {column.key: column for result in results.values() for column in result.columns}
     columns = tuple(c for c in every.values() if all(c.key in r.scores for r in results.values()))
     if not columns:

@@ -5,8 +5,6 @@ is the share of swaps that give a difference at least as large, in either direct
 computed, not sampled: among many systems the corrected threshold lies far below 1 / resamples.
 """
 
-from __future__ import annotations
-
 import math
 from itertools import product
 
@@ -94,7 +92,7 @@ def holm(p: Floats) -> Floats:
     return _step_down(p, p.ravel())
 
 
-def holm_among_all(p: Floats) -> Floats:
+def holm_ryan(p: Floats) -> Floats:
     """Holm's correction for `p` by system, system and column, with Ryan's levels.
 
     Equality is transitive, so a column's equal systems form groups. Each system of a group
@@ -135,7 +133,7 @@ def paired_tests(shares: Floats, baseline: int | None) -> tuple[Floats, Floats]:
     if baseline is None:
         for a in range(count - 1):
             p[a, a + 1 :] = p[a + 1 :, a] = p_values(gaps(shares[a + 1 :], shares[a]))
-        return p, np.where(np.eye(count, dtype=bool)[..., None], 1, holm_among_all(p))
+        return p, np.where(np.eye(count, dtype=bool)[..., None], 1, holm_ryan(p))
     others = np.arange(count) != baseline
     adjusted = p.copy()
     p[others, baseline] = p_values(gaps(shares[others], shares[baseline]))

@@ -1,10 +1,16 @@
 """A comparison as text, in each of the formats of `layscore compare`."""
 
-from __future__ import annotations
-
-from layscore.ranking.outcome import Comparison, Scoreboard, marked
-from layscore.ranking.significance import ALPHA
-from layscore.report.text_tables import ARROWS, LAYOUTS, Section, Table, spreadsheet, titled
+from layscore.ranking.compared import Comparison, Scoreboard
+from layscore.report.text_tables import (
+    ARROWS,
+    LAYOUTS,
+    Section,
+    Table,
+    result_caption,
+    spreadsheet,
+    titled,
+)
+from layscore.wording import counted
 
 _TESTS_SHOWN = {"table": 200, "markdown": 200, "latex": 40}
 
@@ -24,25 +30,29 @@ def render_comparison_text(comparison: Comparison, form: str) -> str:
         tables.append(tests_table(comparison))
     else:
         sections.append(("Tests", [f"--format csv lists all {count:,}, with their intervals."]))
-    if form == "table":  # a terminal shows the end
-        tables.append(tables.pop(0))
     return LAYOUTS[form](tables, sections)
-
-
-def describe_test(comparison: Comparison) -> str:
-    family = "all pairs" if comparison.baseline is None else "all systems"
-    return f"Paired randomisation test at {ALPHA:.0%}, corrected over {family} and columns."
 
 
 def _headers(comparison: Comparison) -> list[str]:
     return ["System", *(f"{c.title} {ARROWS[c.direction]}" for c in comparison.columns)]
 
 
+def _caption(comparison: Comparison, overall: bool) -> str:
+    result = comparison.entries[comparison.leader].result
+    return result_caption(result, comparison.columns, overall) if result else ""
+
+
+def _counts(comparison: Comparison) -> dict[str, str]:
+    """In place of the warnings' names, where a table has no room for them."""
+    warnings = comparison.scoreboards[0].warnings
+    return {name: counted(len(notices), "warning") for name, notices in warnings.items() if notices}
+
+
 def scoreboard_table(comparison: Comparison, board: Scoreboard, best_mark: str = "") -> Table:
     """`best_mark` stands for bold where there is none."""
     columns, headers = comparison.columns, _headers(comparison)
     rows = [
-        [name, *(marked(scores[column.key], column, best_mark) for column in columns)]
+        [name, *(scores[column.key].marked(column, best_mark) for column in columns)]
         for name, scores in board.systems.items()
     ]
     best = frozenset(
@@ -51,15 +61,20 @@ def scoreboard_table(comparison: Comparison, board: Scoreboard, best_mark: str =
         for index, cell in enumerate(scores.values(), 1)
         if cell.best
     )
-    caption = f"{'' if best_mark else 'The best is in bold. '}{comparison.legend()}"
-    caption += f" {describe_test(comparison)}"
+    caption = (
+        f"{_caption(comparison, not board.dataset)} {'' if best_mark else 'The best is in bold. '}"
+    )
+    caption += comparison.legend()
     if board.words:
         headers.append("Words")
         for row in rows:
             row.append(f"{board.words[row[0]]:.0f}" if row[0] in board.words else "")
-        caption += f" Words is the mean length; the references have {board.reference_words:.0f}."
-    title = f"Scores on {board.title}" if board.dataset else "Scores"
-    return Table(titled(title, comparison.unofficial), caption, headers, rows, (0,), best)
+        theirs = board.reference_words and f"; the references have {board.reference_words:.0f}"
+        caption += f" Words is the mean length{theirs or ''}."
+    if any((warnings := board.warning_names()).values()):
+        caption += " [!] holds a system's warnings, and on how many summaries."
+    title = titled(f"Scores on {board.title}" if board.dataset else "Scores", comparison.unofficial)
+    return Table(title, caption.strip(), headers, rows, (0,), best, warnings)
 
 
 def tally_table(comparison: Comparison) -> Table:
@@ -74,7 +89,7 @@ def tally_table(comparison: Comparison) -> Table:
     rival = comparison.baseline or "the column's best"
     caption = f"The examples on which a system is better than {rival}, level with it, and worse."
     title = titled("Wins, ties and losses", comparison.unofficial)
-    return Table(title, caption, _headers(comparison), rows, (0,))
+    return Table(title, caption, _headers(comparison), rows, (0,), warnings=_counts(comparison))
 
 
 def tests_table(comparison: Comparison) -> Table:
@@ -87,17 +102,29 @@ def tests_table(comparison: Comparison) -> Table:
             for value in (test.score_a, test.score_b, test.difference, *test.interval)
         )
         title = f"{column.title} {ARROWS[column.direction]}"
-        p = (f"{p:.4f}" if p >= 5e-5 else "<0.0001" for p in (test.p, test.p_holm))
+        p = (f"{p:.4f}" if p >= 5e-5 else "<0.0001" for p in (test.p, test.p_corrected))
         interval = f"{low} to {high}"
         rows.append([test.a, test.b, title, a, b, difference, interval, *p, test.better or ""])
     caption = (
-        f"{describe_test(comparison)} Holm is the corrected p. Intervals are from "
+        f"{comparison.method} Intervals are from "
         f"{comparison.resamples:,} paired resamples, seed {comparison.seed}."
     )
-    headers = ["A", "B", "Column", "Score A", "Score B", "A - B", "95% interval", "p", "Holm"]
+    headers = ["A", "B", "Column", "Score A", "Score B", "A - B", "95% interval", "p"]
     title = titled("Paired comparison", comparison.unofficial)
-    return Table(title, caption, [*headers, "Better"], rows, (0, 1, 2, 9))
+    return Table(
+        title,
+        caption,
+        [*headers, "Corrected p", "Better"],
+        rows,
+        (0, 1, 2, 9),
+        warnings=_counts(comparison),
+    )
 
 
 def comparison_remarks(comparison: Comparison) -> list[Section]:
-    return [("UNOFFICIAL, because of", comparison.unofficial), ("Notes", comparison.notes)]
+    warnings = comparison.scoreboards[0].warnings
+    return [
+        ("Warnings", [f"{name}: {notice}" for name in warnings for notice in warnings[name]]),
+        ("UNOFFICIAL, because of", comparison.unofficial),
+        ("Notes", comparison.notes),
+    ]

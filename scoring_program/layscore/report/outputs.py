@@ -7,11 +7,9 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from layscore.files import write_files
-from layscore.ranking.outcome import Comparison, Ranking
-from layscore.report.comparison_text import render_comparison_text
-from layscore.report.pages import render_comparison, render_ranking
+from layscore.ranking.outcome import Ranking
+from layscore.report.pages import render_ranking
 from layscore.report.ranking_text import render_ranking_text
-from layscore.report.text_tables import spreadsheet
 
 _SUFFIXES = {"json": "json", "csv": "csv", "markdown": "md", "latex": "tex"}
 _FIGURES = [
@@ -36,18 +34,6 @@ def write_ranking(ranking: Ranking, out: Path, sources: Sequence[Path]) -> list[
         notes.append("The figures need matplotlib: pip install 'layscore[figures]'")
     _write(out, files, _FIGURES if (out / "ranking.json").exists() else [], sources)
     return [*notes, f"Report: {out / 'ranking.html'}"]
-
-
-def write_comparison(comparison: Comparison, out: Path, sources: Sequence[Path]) -> list[str]:
-    files = {
-        f"comparison.{suffix}": render_comparison_text(comparison, form)
-        for form, suffix in _SUFFIXES.items()
-    }
-    files["systems.csv"] = spreadsheet(comparison.score_records())
-    files["comparison.html"] = render_comparison(comparison)
-    _write(out, files, [], sources)
-    private = " (it quotes the references)" if comparison.contrasts else ""
-    return [f"Report: {out / 'comparison.html'}{private}"]
 
 
 def _write(

@@ -12,8 +12,8 @@ from markupsafe import Markup, escape
 
 from layscore import __version__
 from layscore.ranking.arithmetic import aspect_directions
-from layscore.ranking.outcome import Comparison, Ranking
-from layscore.report import comparison_text, ranking_text
+from layscore.ranking.outcome import Ranking
+from layscore.report import ranking_text
 from layscore.wording import counted, visible
 
 
@@ -51,8 +51,3 @@ def render_ranking(ranking: Ranking) -> str:
         directions=aspect_directions(ranking.protocol),
         ticks=sorted({1, *range(step, count + 1, step)}),
     )
-
-
-def render_comparison(comparison: Comparison) -> str:
-    """`comparison.html`. It quotes references, so it is for local use only."""
-    return fill_template("comparison.jinja", comparison=comparison, text=comparison_text)

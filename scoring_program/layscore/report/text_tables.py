@@ -1,17 +1,17 @@
 """Tables of text as a terminal, Markdown, LaTeX or a spreadsheet wants them. Names stay text."""
 
-from __future__ import annotations
-
 import csv
 import io
 import re
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
 
 from tabulate import tabulate
 
 from layscore.files import spreadsheet_text
 from layscore.leaderboards.entries import clean
+from layscore.metrics import Column
+from layscore.results.result import Result
 from layscore.wording import visible
 
 ARROWS = {"higher": "↑", "lower": "↓"}
@@ -41,6 +41,14 @@ class Table:
     rows: Sequence[Sequence[str]]
     text_columns: tuple[int, ...]  # aligned left; the others hold numbers
     best: frozenset[tuple[int, int]] = frozenset()  # cells to set in bold, by row and column
+    warnings: Mapping[str, str] = field(default_factory=dict)  # by name, to be shown beside it
+
+    def warning(self, column: int, cell: str) -> str:
+        found = column in self.text_columns and self.warnings.get(cell)
+        return f" [! {found}]" if found else ""
+
+    def warned_rows(self) -> list[list[str]]:
+        return [[cell + self.warning(i, cell) for i, cell in enumerate(row)] for row in self.rows]
 
     @property
     def alignment(self) -> list[str]:
@@ -54,6 +62,23 @@ def titled(title: str, unofficial: Sequence[str]) -> str:
     return f"UNOFFICIAL: {title}" if unofficial else title
 
 
+def column_caption(columns: Sequence[Column], datasets: Sequence[str], lcs: str | None) -> str:
+    """What a reader would otherwise get wrong. `datasets` are titles; `lcs` is ROUGE's option."""
+    titles = [c.title for c in columns if c.metric == "rouge" and "lcs" in (c.output or "")]
+    variant = {"sentences": "rougeLsum, by sentence", "text": "rougeL, over the whole text"}
+    said = [f"{titles[0]} is {variant[lcs]}."] if titles and lcs else []
+    if len(datasets) > 1:
+        names = f"{', '.join(datasets[:-1])} and {datasets[-1]}"
+        said.append(f"An overall score is the mean of those on {names}, whatever their sizes.")
+    return " ".join(said)
+
+
+def result_caption(result: Result, columns: Sequence[Column], overall: bool = True) -> str:
+    options = result.signature.options
+    lcs = None if options is None else options.get("rouge.lcs", "sentences")
+    return column_caption(columns, [d.title for d in result.datasets.values() if overall], lcs)
+
+
 def _shown(text: str) -> str:
     return visible(clean(text))
 
@@ -64,10 +89,10 @@ def _grid(table: Table, headers: Sequence[str], rows: Iterable[Sequence[str]], s
 
 
 def terminal(tables: Sequence[Table], sections: Sequence[Section]) -> str:
-    parts = [
-        f"{_shown(t.title)}\n{_shown(t.caption)}\n\n{_grid(t, t.headers, t.rows, 'simple')}"
-        for t in tables
-    ]
+    parts = []
+    for table in tables:
+        parts.append(f"{_shown(table.title)}\n{_shown(table.caption)}")
+        parts.append(_grid(table, table.headers, table.warned_rows(), "simple"))
     return "\n\n".join([*parts, *terminal_sections(sections)]) + "\n"
 
 
@@ -86,7 +111,7 @@ def markdown(tables: Sequence[Table], sections: Sequence[Section]) -> str:
 
     parts = []
     for table in tables:
-        rows = [[escape(cell) for cell in row] for row in table.rows]
+        rows = [[escape(cell) for cell in row] for row in table.warned_rows()]
         for row, column in table.best:
             rows[row][column] = f"**{rows[row][column]}**"
         grid = _grid(table, [escape(header) for header in table.headers], rows, "pipe")
@@ -111,6 +136,8 @@ def latex(tables: Sequence[Table], sections: Sequence[Section]) -> str:
 
     def cell(table: Table, row: int, column: int) -> str:
         text = escape(table.rows[row][column])
+        if warning := table.warning(column, table.rows[row][column]):
+            return rf"\shortstack[l]{{{text}\\\tiny {escape(warning)}}}"
         if column not in table.text_columns:
             text = re.sub(r"(?<![\d-])-(?=\d)", "$-$", text).replace("{*}", "$^*$")
         return rf"\textbf{{{text}}}" if (row, column) in table.best else text

@@ -1,0 +1,183 @@
+"""A finished comparison. The fields of its records are the keys of its JSON."""
+
+import json
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import Any
+
+from layscore.inputs.types import Notice
+from layscore.leaderboards.entries import Entry
+from layscore.metrics import Column
+from layscore.results.views import data_frame, html_table
+from layscore.wording import counted, visible
+
+FORMAT = 2
+_ROWS_IN_NOTEBOOK = 60
+
+
+@dataclass(frozen=True)
+class Difference:
+    """`difference` is a's score less b's. `better` is None unless `p_corrected` is below 5%.
+
+    `wins`, `ties` and `losses` count the examples on which a is better, level and worse.
+    """
+
+    a: str
+    b: str
+    column: str
+    score_a: float
+    score_b: float
+    difference: float
+    interval: tuple[float, float]
+    p: float
+    p_corrected: float
+    better: str | None
+    wins: int
+    ties: int
+    losses: int
+
+
+@dataclass(frozen=True)
+class SystemScore:
+    """A system in one column, `against` the baseline or else the column's best."""
+
+    score: float
+    best: bool
+    significant: str | None  # "better" or "worse"
+    against: str
+    wins: int
+    ties: int
+    losses: int
+
+    def marked(self, column: Column, best: str = "") -> str:
+        """Marks go first, so that the digits of a column stay in line."""
+        sign = {"better": "*", "worse": "†", None: ""}[self.significant]
+        return f"{best if self.best else ''}{sign}{self.score:z.{column.decimals}f}"
+
+
+@dataclass(frozen=True)
+class Scoreboard:
+    dataset: str | None  # None for the mean of the datasets
+    title: str
+    systems: dict[str, dict[str, SystemScore]]
+    warnings: dict[str, tuple[Notice, ...]]  # by system
+    words: dict[str, float]  # a summary's mean length, for the systems that have their texts
+    reference_words: float | None
+
+    def warning_names(self) -> dict[str, str]:
+        return {name: _in_short(notices) for name, notices in self.warnings.items()}
+
+
+def warning_name(notice: Notice) -> str:
+    return notice.code.replace("_", " ").replace("-", " ")
+
+
+def _in_short(notices: Iterable[Notice]) -> str:
+    """Each kind, with the number of summaries that it concerns."""
+    counts: Counter[str] = Counter()
+    for notice in notices:
+        counts[warning_name(notice)] += len(notice.positions or notice.lines)
+    return ", ".join(f"{name} ({count})" if count else name for name, count in counts.items())
+
+
+@dataclass(frozen=True, repr=False)
+class Comparison:
+    """The first scoreboard is the overall one."""
+
+    differences: tuple[Difference, ...]
+    columns: tuple[Column, ...]
+    resamples: int
+    seed: int
+    unofficial: tuple[str, ...]
+    notes: tuple[str, ...]
+    baseline: str | None
+    leader: str
+    scoreboards: tuple[Scoreboard, ...]
+    entries: dict[str, Entry] = field(compare=False)  # for the page: the baseline, then the best
+
+    def __repr__(self) -> str:
+        found = sum(difference.better is not None for difference in self.differences)
+        warned = sum(map(bool, self.scoreboards[0].warnings.values()))
+        return (
+            f"<Comparison{' (UNOFFICIAL)' if self.unofficial else ''} of {len(self.entries)} "
+            f"systems{f', {warned} with warnings' if warned else ''}: "
+            f"{found} of {counted(len(self.differences), 'difference')} significant>"
+        )
+
+    def _repr_html_(self) -> str:
+        board = self.scoreboards[0]
+        warnings = board.warning_names()
+        rows = [
+            [name, warnings[name], *(scores[c.key].marked(c, "best ") for c in self.columns)]
+            for name, scores in board.systems.items()
+        ]
+        cut = f"The first {_ROWS_IN_NOTEBOOK} of {len(rows)}." if rows[_ROWS_IN_NOTEBOOK:] else ""
+        caption = " ".join(filter(None, [self.legend(), cut, *self.notes, self._reasons()]))
+        headers = ["System", "Warnings", *(column.key for column in self.columns)]
+        return visible(html_table(caption, headers, rows[:_ROWS_IN_NOTEBOOK]))
+
+    @property
+    def correction(self) -> str:
+        if self.baseline is None:
+            return "Holm's step-down with Ryan's levels, over all pairs and columns"
+        return "Holm's step-down, over all columns and all systems against the baseline"
+
+    @property
+    def method(self) -> str:
+        return f"Paired randomisation test at 5%, corrected by {self.correction}."
+
+    def legend(self) -> str:
+        if self.baseline is None:
+            return f"† is significantly worse than the column's best. {self.method}"
+        return f"* is significantly better than {self.baseline}, and † worse. {self.method}"
+
+    def _reasons(self) -> str:
+        return "; ".join(f"UNOFFICIAL: {reason}" for reason in self.unofficial)
+
+    def to_pandas(self) -> Any:
+        """One row for each test, with the columns of `comparison.csv`."""
+        return data_frame(self.records())
+
+    def records(self) -> list[dict[str, object]]:
+        warnings = self.scoreboards[0].warning_names()
+        records = [dict(vars(difference)) for difference in self.differences]
+        for record in records:
+            record["low"], record["high"] = record.pop("interval")
+            record["unofficial"] = self._reasons()
+            record |= {key: record.pop(key) for key in ("wins", "ties", "losses")}
+            record |= {f"warnings_{side}": warnings[record[side]] for side in "ab"}
+            record["correction"] = self.correction
+        return records
+
+    def score_records(self) -> list[dict[str, object]]:
+        """One row for each system on each scoreboard."""
+        records = []
+        for board in self.scoreboards:
+            for name, scores in board.systems.items():
+                record: dict[str, object] = {"dataset": board.dataset or "all", "system": name}
+                record |= {key: cell.score for key, cell in scores.items()}
+                record["words"] = board.words.get(name)
+                record["best in"] = " ".join(key for key, cell in scores.items() if cell.best)
+                for verdict in ("better", "worse"):
+                    keys = (key for key, cell in scores.items() if cell.significant == verdict)
+                    record[f"significantly {verdict} in"] = " ".join(keys)
+                record |= {"than": self.baseline or "the best", "unofficial": self._reasons()}
+                record["warnings"] = " ".join(map(str, board.warnings[name]))
+                records.append(record | {"correction": self.correction})
+        return records
+
+    def to_json(self) -> str:
+        data = {
+            "format": FORMAT,
+            "official": not self.unofficial,
+            "unofficial": self.unofficial,
+            "resamples": self.resamples,
+            "seed": self.seed,
+            "baseline": self.baseline,
+            "correction": self.correction,
+            "comparisons": self.differences,
+            "scoreboards": self.scoreboards,
+            "notes": self.notes,
+        }
+        return json.dumps(data, indent=1, allow_nan=False, default=vars) + "\n"
