@@ -14,9 +14,11 @@ from layscore.inputs.references import load_references
 from layscore.leaderboards.exports import Origin
 from layscore.protocols import load_protocol
 from layscore.ranking.comparison import compare
+from layscore.scoring.signing import unofficial_reasons
 from tests.workspace import ROOT, read_records
 
 STORED = ROOT / "tests/stored/format-1"
+FORMAT_2 = ROOT / "tests/stored/format-2"
 
 
 def holds(loaded, stored):
@@ -101,8 +103,41 @@ def test_other_rules_are_still_refused_beside_a_stored_result(tmp_path):
         layscore.rank(results, protocol=STORED / "lexical.yaml")
 
 
-def test_built_in_protocols_keep_the_hashes_that_stored_results_are_matched_by():
-    hashes = json.loads((STORED / "protocol-hashes.json").read_text())
-    old = layscore.Result.load(STORED / "results/biolaysumm-2024/short").signature
-    hashes[old.protocol] = old.current_hash()
+@pytest.mark.parametrize("folder", [STORED, FORMAT_2])
+def test_built_in_protocols_keep_the_hashes_that_stored_results_are_matched_by(folder):
+    hashes = json.loads((folder / "protocol-hashes.json").read_text())
+    hashes.pop("biolaysumm-robust", None)  # its rule has changed
+    hashes["biolaysumm-2024"] = layscore.Result.load(
+        STORED / "results/biolaysumm-2024/short"
+    ).signature.protocol_hash
     assert {name: load_protocol(name).digest for name in hashes} == hashes
+
+
+@pytest.mark.parametrize("name", ["several/long", "2025", "robust", "general"])
+def test_a_result_of_format_2_opens_whole_with_its_texts(name):
+    result, folder = layscore.Result.load(FORMAT_2 / name), FORMAT_2 / name
+    assert holds(json.loads(result.to_json()), json.loads((folder / "result.json").read_text()))
+    assert [(t.summary, *t.references) for lines in result.texts.values() for t in lines] == [
+        (line["summary"], line["reference"]) for line in read_records(folder / "texts.jsonl")
+    ]
+
+
+def test_results_of_both_releases_rank_with_new_ones():
+    results = {"1": STORED / "results/lexical/short", "2": FORMAT_2 / "several/short"}
+    results = {name: layscore.Result.load(path) for name, path in results.items()}
+    results["new"] = score_now(STORED / "lexical.yaml")
+    ranking = layscore.rank(results, protocol=STORED / "lexical.yaml", resamples=0)
+    assert [standing.rank for standing in ranking.standings] == [1, 1, 1]
+
+
+def test_a_stored_general_result_compares_with_a_new_one_that_is_not_unofficial():
+    paths = FORMAT_2 / "short/plos.txt", FORMAT_2 / "references/PLOS_test.jsonl"
+    new = layscore.evaluate(*paths, protocol="general", metrics="rouge,readability")
+    results = {"old": layscore.Result.load(FORMAT_2 / "general"), "new": new}
+    assert new.official
+    assert {d.difference for d in compare(results, resamples=50).differences} == {0}
+
+
+def test_a_protocol_stored_before_factcc_was_pinned_is_the_same_rule():
+    stored = load_protocol(FORMAT_2 / "printed-protocol.yaml")
+    assert (stored.digest, unofficial_reasons(stored)) == (load_protocol("biolaysumm").digest, [])

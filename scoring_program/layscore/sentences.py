@@ -1,7 +1,5 @@
 """Sentences and word tokens, offline, split as NLTK 3.8.1 split them for the official numbers."""
 
-from __future__ import annotations
-
 import functools
 import re
 from collections import defaultdict

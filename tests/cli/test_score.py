@@ -15,7 +15,6 @@ from layscore.metrics import Pair
 from layscore.report import console
 from layscore.runtime import checkpoints
 from layscore.runtime.model import Model
-from layscore.scoring.engine import Engine
 from tests import plain_loops, workspace
 from tests import tiny_models as tiny
 from tests.workspace import LEXICAL, TOPICS, read_scores, write_references, write_submission
@@ -43,9 +42,7 @@ def test_scores_are_means_of_dataset_means_of_percentages(score, tmp_path):
     assert read_scores(tmp_path / "out/scores.txt")["ROUGE1"] == pytest.approx(sum(means) / 2)
 
 
-def test_a_subset_is_unofficial_everywhere_and_leaves_no_stale_file(score, tmp_path, capsys):
-    assert score("run", "--metrics", "rouge") == 0
-    capsys.readouterr()
+def test_a_subset_is_unofficial_everywhere(score, tmp_path, capsys):
     assert score("run", "--metrics", "rouge", "--datasets", "PLOS", "--limit", 2) == 0
     result = layscore.Result.load(tmp_path / "out/result.json")
     assert (result.signature.examples, len(result.signature.unofficial)) == ({"plos": 2}, 3)
@@ -75,15 +72,15 @@ def test_an_export_is_rescored_resumed_and_ranked(score, tmp_path, monkeypatch, 
         for number, make in enumerate([workspace.summary, workspace.reference, str.title], 1):
             upload = shutil.make_archive("upload", "zip", write_submission(tmp_path / "run", make))
             export.write(upload, f"{number}_team{number}_PhaseId2_2030-05-02_30-15_submission.zip")
-    calls, real = [], Engine.score
+    calls, real = [], layscore.Scorer.score_all
 
     def interrupted_once(*args):
-        calls.append(args)
+        calls.extend(args[1])
         if len(calls) == 2:
             raise KeyboardInterrupt
         return real(*args)
 
-    monkeypatch.setattr(Engine, "score", interrupted_once)
+    monkeypatch.setattr(layscore.Scorer, "score_all", interrupted_once)
     assert (score("bulk.zip"), score("bulk.zip"), len(calls)) == (130, 0, 4)
     capsys.readouterr()
     assert main(["rank", "out", "--protocol", "ref/protocol.yaml", "--format", "json"]) == 0
@@ -94,7 +91,7 @@ def test_an_export_is_rescored_resumed_and_ranked(score, tmp_path, monkeypatch, 
         "team3": 3,
     }
     write_references(tmp_path / "ref", LEXICAL, str.upper)
-    assert (score("bulk.zip"), len(calls)) == (0, 7)  # other references: nothing is reused
+    assert (score("bulk.zip"), len(calls)) == (4, 4)  # other references replace no result
 
 
 def test_a_baseline_replaces_only_a_baseline(score, tmp_path):
@@ -129,7 +126,7 @@ def test_2023_runs_each_datasets_led_checkpoint_from_a_folder(score, tmp_path):
 @pytest.mark.parametrize(
     ("flags", "named"),
     [
-        (["--metrics", "bleu"], "rouge, bertscore"),
+        (["--metrics", "blue"], "bertscore, bleu"),
         (["--datasets", "arxiv"], "plos, elife"),
         (["--model", "rouge=x"], "runs no model"),
         (["--protocol", "absent.yaml"], "biolaysumm-2023"),

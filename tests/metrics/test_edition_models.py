@@ -68,7 +68,13 @@ def scored(run, models, cases, cache=None, precision="fp32"):
     metric, settings = RUNS[run]
     options = load_metric(metric).Options(model=str(models[metric]), **settings)
     runtime = Runtime("cpu", precision, Cache(cache))
-    job = Job(metric, options, Context(runtime, options.locate(options.model, Path())), {})
+    job = Job(
+        metric,
+        load_metric(metric),
+        options,
+        (),
+        Context(runtime, options.locate(options.model, Path())),
+    )
     keys = job.add([Pair(**case) for case in cases])
     job.recall()
     job.rehearse()

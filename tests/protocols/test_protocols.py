@@ -1,10 +1,10 @@
 import pytest
 import yaml
 
-from layscore import SetupError
+from layscore import Scorer, SetupError
 from layscore.cli.main import main
 from layscore.protocols import builtin_files, load_protocol
-from layscore.scoring.selection import select, unofficial_reasons
+from layscore.scoring.signing import unofficial_reasons
 from tests import workspace
 from tests.workspace import LEXICAL
 
@@ -29,8 +29,8 @@ def with_column(**changes):
         ("extends: biolaysum", "extends: use one of"),
         ("extends: biolaysumm\nformat: 2", "Upgrade layscore"),
         ("extends: biolaysumm\nmetrics: {rouge: {stem: true}}", "metrics.rouge.stem: unknown"),
-        ("extends: biolaysumm\nmetrics: {comet: {}}", "metrics.comet: there is no metric"),
-        ("extends: biolaysumm\nmetrics: {factcc: {model: null}}", "metrics.factcc.model"),
+        ("extends: biolaysumm\nmetrics: {comet: {}}", "metrics: there is no metric comet"),
+        ("extends: biolaysumm\ncolumns: [ROUGE9]", "columns.0: no metric has this key"),
         ("extends: biolaysumm\nmetrics: {factcc: {model: {plos: a}}}", "one each for plos, elife"),
         ("extends: biolaysumm\nmetrics: {bartscore: {max_tokens: 0}}", "bartscore.max_tokens"),
         ("extends: biolaysumm\noverall: {rule: columns, columns: [X]}", "overall.columns"),
@@ -115,9 +115,9 @@ def test_a_removed_metric_takes_its_columns_and_empty_aspects_along(tmp_path):
 def test_a_column_without_a_metric_is_left_out_and_named_when_asked_for(tmp_path):
     (tmp_path / "protocol.yaml").write_text(yaml.safe_dump(workspace.WITH_HUMAN_COLUMN))
     protocol = load_protocol(references=tmp_path)
-    assert [column.key for column in select(protocol).columns] == ["ROUGE1", "FKGL"]
+    assert [column.key for column in Scorer(protocol).columns] == ["ROUGE1", "FKGL"]
     with pytest.raises(SetupError, match="cannot compute Human"):
-        select(protocol, ["rouge", "human"])
+        Scorer(protocol, metrics=["rouge", "human"])
 
 
 @pytest.mark.parametrize(("chosen", "count"), [("ours/roberta", 0), ("x/roberta", 1), ("x/y", 1)])
@@ -126,5 +126,5 @@ def test_another_model_is_unofficial_under_a_name_of_ones_own(tmp_path, chosen, 
         (tmp_path / folder).mkdir(parents=True)
     file = tmp_path / "ours/p.yaml"
     file.write_text("extends: general\nname: ours\nmetrics: {bertscore: {model: ./roberta}}")
-    selection = select(load_protocol(file), models={"bertscore": tmp_path / chosen})
-    assert len(unofficial_reasons(selection.protocol, None, selection.declared)) == count
+    changed = Scorer(file, models={"bertscore": tmp_path / chosen}).protocol
+    assert len(unofficial_reasons(changed, None, load_protocol(file))) == count

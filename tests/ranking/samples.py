@@ -5,9 +5,9 @@ import numpy as np
 from layscore import rank
 from layscore.protocols import load_protocol
 from layscore.protocols.rules import Protocol
-from layscore.results.folder import TEXTS, Texts
 from layscore.results.result import Examples, summarise
 from layscore.results.signature import Signature
+from layscore.results.texts import TEXTS, Texts
 
 PROTOCOL = load_protocol("biolaysumm")
 
@@ -58,7 +58,7 @@ def save(result, folder):
 def save_with_texts(result, folder, summary, reference):
     """`summary` and `reference` give a text for a dataset and a position."""
     lines = [
-        Texts(dataset=name, id=key, summary=summary(name, i), reference=reference(name, i))
+        Texts(dataset=name, id=key, summary=summary(name, i), references=[reference(name, i)])
         for name, dataset in result.datasets.items()
         for i, key in enumerate(dataset.examples.ids)
     ]

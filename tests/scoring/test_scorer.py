@@ -88,7 +88,7 @@ def test_any_sequence_is_a_list(holder):
         ("A cat. " * 99, ["A cat."], SubmissionError, r"list of texts"),
         (["A cat."], "A cat. " * 99, SetupError, r"^`references` is a string[^A]*list of texts"),
         (None, ["A cat."], SubmissionError, "NoneType"),
-        (["A cat."], None, SetupError, "NoneType"),
+        (["A cat."], None, SetupError, "no reference"),
         ({"A cat."}, ["A cat."], SubmissionError, "type set"),
         (pd.DataFrame({"A cat.": [1]}), ["A cat."], SubmissionError, "one of its columns"),
         (["A cat.", None], ["A.", "B."], SubmissionError, "item 2.*empty"),
@@ -181,7 +181,9 @@ def test_scoring_sets_up_no_logging():
 def test_a_result_in_a_notebook():
     result = lexical().score(["Cats <b> sleep."], ["Cats sleep all day."])
     assert repr(result).startswith("Result(ROUGE1=57.14, ") and len(repr(result)) < 100
-    assert result.to_pandas().to_dict("records") == [{"dataset": "data", "id": "1"} | result.scores]
+    assert result.to_pandas().to_dict("records") == [
+        {"dataset": "data", "id": "1"} | result.scores | {"warnings": "leftover_tokens"}
+    ]
     assert list(result.aggregates_only().to_pandas()) == ["dataset", *result.scores]
     titled = result.datasets["data"].model_copy(update={"title": "<script>"})
     page = result.model_copy(update={"datasets": {"data": titled}})._repr_html_()

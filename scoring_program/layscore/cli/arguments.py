@@ -1,7 +1,5 @@
 """Arguments that several commands share."""
 
-from __future__ import annotations
-
 import argparse
 from pathlib import Path
 
@@ -28,7 +26,7 @@ def add_metrics_and_models(parser: argparse.ArgumentParser) -> None:
         "--metrics",
         type=comma_list,
         metavar="A,B",
-        help="only these of the protocol's metrics, such as rouge,readability",
+        help="these in place of the protocol's, such as rouge,readability,sari",
     )
     parser.add_argument(
         "--model",

@@ -1,15 +1,17 @@
-"""`layscore models`."""
-
-from __future__ import annotations
+"""`layscore models`: fetch each model, load it and score one pair."""
 
 import argparse
 
 from layscore.cli import arguments
 from layscore.errors import SetupError
+from layscore.metrics import Context, ModelOptions, Pair
 from layscore.protocols import load_protocol
 from layscore.report import console
-from layscore.scoring.readiness import try_models
-from layscore.scoring.selection import select
+from layscore.runtime.checkpoints import is_folder_name, require_neural_extra
+from layscore.scoring.jobs import Job
+from layscore.scoring.scorer import Scorer
+
+_TRIAL = Pair("Mice on fibre lost weight.", "Fibre made mice lighter.", "We fed forty mice fibre.")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -17,23 +19,39 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     arguments.add_optional_references(parser)
     arguments.add_metrics_and_models(parser)
     parser.add_argument(
-        "--skip-local", action="store_true", help="leave out models that are named by a path"
+        "--skip-local", action="store_true", help="leave out models named by a path"
     )
 
 
 def run(args: argparse.Namespace) -> int:
     if args.references and not args.references.exists():
         raise SetupError(f"There is no folder {args.references}. Check the path.")
-    protocol = load_protocol(args.protocol, args.references)
-    selection = select(protocol, args.metrics, models=dict(args.model))
-    with console.showing_log():
-        outcome = try_models(selection, args.skip_local)
-    for model, folder in outcome.ready.items():
-        print(f"{model} is ready in {folder}")
-    for model in outcome.skipped:
-        print(f"{model} is named by a path, and was not tried")
-    if outcome.failures:
-        raise SetupError("\n".join(outcome.failures))
-    if not (outcome.ready or outcome.skipped):
+    declared = load_protocol(args.protocol, args.references)
+    scorer = Scorer(declared, metrics=args.metrics, models=dict(args.model), cache=False)
+    protocol, failures = scorer.protocol, []
+    models = {
+        (metric, options.model_for(dataset)): options
+        for metric in scorer.metrics
+        if isinstance(options := protocol.options(metric), ModelOptions)
+        for dataset in protocol.datasets
+    }
+    for (metric, name), options in models.items():
+        if args.skip_local and (is_folder_name(name) or (protocol.folder / name).exists()):
+            print(f"{metric}: {name} is named by a path, and was not tried")
+            continue
+        try:  # one that fails does not stop the others
+            if "torch" in protocol.metric(metric).LIBRARIES:
+                require_neural_extra([metric])
+            with console.showing_log():
+                model = options.locate(name, protocol.folder)
+                job = Job(metric, protocol.metric(metric), options, (), Context(model=model))
+                job.add([_TRIAL])
+                job.run()
+            print(f"{metric}: {model} is ready in {model.folder}")
+        except SetupError as error:
+            failures.append(str(error))
+    if failures:
+        raise SetupError("\n".join(failures))
+    if not models:
         print("These metrics need no model.")
     return 0

@@ -1,7 +1,5 @@
 """`layscore protocols`."""
 
-from __future__ import annotations
-
 import argparse
 
 import yaml
@@ -21,7 +19,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     if args.name:
-        fields = load_protocol(args.name).model_dump(mode="json", exclude_unset=True)
+        fields = load_protocol(args.name).model_dump(mode="json", exclude_defaults=True)
         print(
             yaml.safe_dump({"format": 1} | fields, allow_unicode=True, sort_keys=False, width=100),
             end="",

@@ -1,16 +1,16 @@
 """`layscore score`."""
 
-from __future__ import annotations
-
 import argparse
 from pathlib import Path
 
 from layscore.cli import arguments
-from layscore.cli.input_arguments import add_inputs
+from layscore.cli.batch import Batch
+from layscore.cli.input_arguments import add_inputs, load_inputs
 from layscore.errors import BAD_SUBMISSION, note
+from layscore.inputs.candidates import split_source
+from layscore.protocols import load_protocol
 from layscore.report import console
 from layscore.runtime.runtime import DEVICES, PRECISIONS, reuse_freed_memory
-from layscore.scoring.batch import score_batch
 from layscore.scoring.scorer import Scorer
 from layscore.wording import visible
 
@@ -24,6 +24,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--limit", type=arguments.positive_int, metavar="N", help="only each dataset's first N")
     add("--device", choices=DEVICES, default="auto", help="auto: CUDA if there is one")
     add("--precision", choices=PRECISIONS, default="fp32", help="bf16 is faster, and unofficial")
+    add("--on-invalid", choices=("refuse", "worst"), default="refuse", help="for unusable lines")
     cache = parser.add_mutually_exclusive_group().add_argument
     cache("--cache", type=Path, metavar="DIR", help="default: $LAYSCORE_CACHE or the user's cache")
     cache("--no-cache", action="store_true", help="neither read nor write a cache")
@@ -32,7 +33,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     reuse_freed_memory()
     scorer = Scorer(
-        args.protocol,
+        load_protocol(args.protocol, args.references),
         metrics=args.metrics,
         datasets=args.datasets,
         limit=args.limit,
@@ -40,17 +41,19 @@ def run(args: argparse.Namespace) -> int:
         device=args.device,
         precision=args.precision,
         cache=args.cache or not args.no_cache,
+        on_invalid=args.on_invalid,
     )
-    fields = args.field, args.reference_field, args.article_field
-    engine = scorer._engine(args.references, args.articles, fields)
+    references, rules = load_inputs(args, scorer.rules, need_reference=scorer.reads_references)
+    sources = [split_source(source, rules)[1] for source in args.sources]
+    inputs = [*sources, *references.files.values(), *references.article_files.values()]
     with console.showing_log():
-        outcomes = score_batch(args.sources, engine, args.out, console.show_progress)
-    results = {name: outcome.result for name, outcome in outcomes.items() if outcome.result}
-    console.show_warnings(results, named=len(outcomes) > 1)
+        runs = Batch(scorer, references, rules, args.out, inputs).score(args.sources)
+    results = {run.name: run.result for run in runs if run.result}
+    console.show_warnings(results, named=len(runs) > 1)
     if results:
-        place = next(iter(outcomes.values())).folder if len(outcomes) == 1 else args.out
+        place = runs[0].place if len(runs) == 1 else args.out
         print(f"\n{console.score_table(results)}\nResults: {visible(str(place))}")
-    refused = [name for name in outcomes if name not in results]
-    if refused and len(outcomes) > 1:
+    refused = [run.name for run in runs if not run.result]
+    if refused and len(runs) > 1:
         note(f"Refused, for the reasons above: {', '.join(refused)}")
     return BAD_SUBMISSION if refused else 0

@@ -26,7 +26,7 @@ from layscore.files import Members, write_zip
 from layscore.inputs.reference_files import stream_records
 from layscore.runtime.checkpoints import holds
 from layscore.scoring.forecast import cpu_seconds, in_words
-from layscore.scoring.selection import unofficial_reasons
+from layscore.scoring.signing import unofficial_reasons
 
 _DIALECTS = {"codalab": dialects.codalab_settings, "codabench": dialects.codabench_settings}
 _LOGO_FORMATS = ("PNG", "JPEG", "GIF", "WEBP")

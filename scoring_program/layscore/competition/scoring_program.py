@@ -51,20 +51,18 @@ def _score(inputs: Path, output: Path) -> None:
     from layscore.runtime.cache import Cache
     from layscore.runtime.runtime import reuse_freed_memory
     from layscore.scoring.scorer import Scorer
-    from layscore.scoring.selection import require_computable
 
     reuse_freed_memory()
     folder.store(output, {})
     protocol = load_protocol(references=inputs / "ref")
-    folder.store(output, {}, protocol.datasets)
-    require_computable(protocol, protocol.keys)  # all columns or none
     with _deadline(protocol.phase.time_limit), console.showing_log():
         cache = Cache(inputs / "ref" / "cache", read_only=True)
-        scorer = Scorer(device="cuda" if protocol.phase.gpu else "auto", cache=cache)
-        engine = scorer._engine(inputs / "ref")
-        engine.runtime.require_device()
-        submission = engine.read([inputs / "res"])
-        result = engine.score([submission], console.show_progress)[0].result.aggregates_only()
+        device = "cuda" if protocol.phase.gpu else "auto"
+        every = [column.metric or column.key for column in protocol.columns]  # all or none
+        scorer = Scorer(protocol, metrics=every, device=device, cache=cache)
+        scorer.runtime.require_device()
+        submission = scorer.read(inputs / "res", inputs / "ref")
+        result = scorer.score_all([submission], console.show_progress)[0].aggregates_only()
     console.show_warnings({"": result})
     blind = protocol.phase.blind
     report = "The submission was scored." if blind else console.score_table({"": result})

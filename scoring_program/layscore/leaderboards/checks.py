@@ -200,7 +200,7 @@ def shared_signature(
             f"The results were scored under {signature.protocol}, and are ranked under "
             f"{protocol.name}."
         )
-    elif signature.current_hash() != protocol.digest or not roles >= {
+    elif signature.protocol_hash != protocol.digest or not roles >= {
         (column.key, column.aspect, column.direction) for column in result.columns
     }:
         notes.append(

@@ -9,7 +9,8 @@ from pathlib import Path
 from layscore.errors import SetupError
 from layscore.leaderboards.entries import clean, name_some
 from layscore.leaderboards.exports import ENTRY_FILE
-from layscore.results.folder import REFUSAL, RESULT, SCORES, is_copy
+from layscore.results.folder import REFUSAL, SCORES, is_copy
+from layscore.results.result import RESULT
 from layscore.wording import natural_key
 
 SCORE_FILES = (SCORES, "scores.json")

@@ -24,8 +24,8 @@ from layscore.leaderboards.times import Submitted
 from layscore.leaderboards.workbooks import is_workbook, workbook_grids
 from layscore.protocols import builtin_files, load_protocol
 from layscore.protocols.rules import Protocol
-from layscore.results.folder import EXAMPLES, REFUSAL, RESULT
-from layscore.results.result import Result
+from layscore.results.folder import EXAMPLES, REFUSAL
+from layscore.results.result import RESULT, Result
 
 PathLike = str | os.PathLike[str]
 Sources = PathLike | Sequence[Any] | Mapping[str, Result | Mapping[str, float]]

@@ -23,8 +23,7 @@ from layscore.leaderboards.headers import NAME_HEADERS, is_label
 from layscore.leaderboards.tables import platform_failure, split_user, table_entries
 from layscore.leaderboards.times import read_time
 from layscore.protocols.rules import Protocol
-from layscore.results.folder import RESULT
-from layscore.results.result import Result
+from layscore.results.result import RESULT, Result
 
 _WRAPPING = re.compile(r"^```\w*\r?$|\A//.*", re.MULTILINE)  # a code fence, an opening comment
 _SCORE_LINE = re.compile(r"([^:,;\t]+):\s*(\S*)")

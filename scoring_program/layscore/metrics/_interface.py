@@ -1,15 +1,13 @@
 """What a metric is given and what it returns."""
 
-from __future__ import annotations
-
-from collections.abc import Callable, Hashable, Mapping
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Literal, TypeVar, cast
+from typing import Any, Literal, Protocol, TypeVar, cast
 
 from pydantic import Field, FiniteFloat
 
-from layscore.inputs.types import Evidence
+from layscore.inputs.types import Evidence, Pair
 from layscore.runtime.checkpoints import Checkpoint, is_folder_name, locate
 from layscore.runtime.runtime import Runtime
 from layscore.schema import Record
@@ -33,6 +31,13 @@ class Column(Record):
     description: str = ""
     range: tuple[FiniteFloat | None, FiniteFloat | None] | None = None  # its possible values
     anchors: tuple[FiniteFloat, FiniteFloat] | None = None  # worst and best, for fixed scales
+
+
+def column(key: str, output: str, aspect: str, description: str = "", **fields: Any) -> Column:
+    """For a metric's `COLUMNS`. Higher is better by default, and `scale=100` is a percentage."""
+    usual = {"decimals": 2, "range": (0, 100)} if fields.get("scale") == 100 else {}
+    named = {"key": key, "title": key, "output": output, "aspect": aspect, "direction": "higher"}
+    return Column.parse({**named, "description": description, **usual, **fields})
 
 
 @dataclass(frozen=True)
@@ -92,3 +97,23 @@ class Context:
         if self.model is None:
             raise TypeError("only a metric whose options derive from ModelOptions has a model")
         return self.model
+
+
+class Metric(Protocol):
+    """The members of a metric's module. docs/protocols.md lists the optional ones."""
+
+    Options: type[Record]
+    OUTPUTS: tuple[str, ...]
+    LIBRARIES: tuple[str, ...]  # their versions are recorded with a result
+    READS_SOURCE: bool
+
+    def score(self, pairs: Sequence[Pair], options: Any, context: Context) -> Iterable[Scored]:
+        """Yield one result per pair, in order. Pairs that share an article come together.
+
+        A first call with no pairs lets a metric fail before any slow work has been done.
+        """
+
+
+def reads_references(metric: Metric, options: Record) -> bool:
+    reads = getattr(metric, "READS_REFERENCES", True)
+    return bool(reads(options) if callable(reads) else reads)

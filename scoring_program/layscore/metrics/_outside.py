@@ -1,31 +1,40 @@
-"""Metrics from another package, or from a user's file."""
-
-from __future__ import annotations
+"""Metrics from another package, from a user's file, or from a plain function."""
 
 import functools
 import hashlib
+import inspect
 import sys
 import traceback
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
 from importlib.metadata import EntryPoint, entry_points
+from numbers import Real
 from pathlib import Path
 from types import ModuleType
 from typing import Any
 
 from layscore.errors import SetupError
+from layscore.inputs.types import Pair
+from layscore.metrics._interface import Context, Metric, Scored, column
+from layscore.schema import Record
 
 _MEMBERS = ("Options", "OUTPUTS", "LIBRARIES", "READS_SOURCE", "score")
+_TEXTS = {
+    "summary": "summary",
+    "reference": "reference",
+    "references": "references",
+    "article": "source",
+}
 
 
 def installed_metrics() -> dict[str, EntryPoint]:
     return {point.name: point for point in entry_points(group="layscore.metrics")}
 
 
-def load_installed(point: EntryPoint) -> Any:
+def load_installed(point: EntryPoint) -> Metric:
     return _checked(point.value, point.load)
 
 
-def load_module(module: str, base: Path) -> Any:
+def load_module(module: str, base: Path) -> Metric:
     """`module` is a path that ends in .py, which may start at `base`, or a name to import."""
     if not module.endswith(".py"):
         return load_installed(EntryPoint("", module, ""))
@@ -39,7 +48,7 @@ def load_module(module: str, base: Path) -> Any:
 
 
 @functools.cache  # by content, so that a notebook sees an edit
-def _run_file(path: Path, source: bytes) -> Any:
+def _run_file(path: Path, source: bytes) -> Metric:
     digest = hashlib.sha256(source.replace(b"\r\n", b"\n")).hexdigest()[:8]
     module = ModuleType(f"layscore_metric_{digest}")
     module.__file__ = str(path)
@@ -54,9 +63,9 @@ def _run_file(path: Path, source: bytes) -> Any:
     return _checked(str(path), run)
 
 
-def _checked(name: str, load: Callable[[], object]) -> object:
+def _checked(name: str, load: Callable[[], Any]) -> Metric:
     try:
-        metric = load()
+        metric: Metric = load()
     except Exception as error:  # somebody else's code may raise anything
         lines = [f.lineno for f in traceback.extract_tb(error.__traceback__) if f.filename == name]
         place = f"{name}, line {lines[-1]}" if lines else name
@@ -64,3 +73,46 @@ def _checked(name: str, load: Callable[[], object]) -> object:
     if missing := [member for member in _MEMBERS if not hasattr(metric, member)]:
         raise SetupError(f"The metric {name} lacks {', '.join(missing)}. Define them in it.")
     return metric
+
+
+class FunctionMetric:
+    """Its parameters' names say what it reads. It may have the attributes direction and worst."""
+
+    Options, OUTPUTS, LIBRARIES = Record, ("value",), ()
+
+    def __init__(self, function: Callable[..., float]) -> None:
+        inner = getattr(function, "func", function)  # of a functools.partial
+        self.name = getattr(inner, "__name__", type(inner).__name__).strip("_")
+        parameters = inspect.signature(function).parameters
+        self._function, self._reads = function, [name for name in _TEXTS if name in parameters]
+        direction = getattr(function, "direction", "higher")
+        try:
+            inspect.signature(function).bind(**dict.fromkeys({"summary", *self._reads}))
+            self.COLUMNS = [column(self.name, "value", self.name, direction=direction)]
+        except (TypeError, ValueError) as error:
+            raise SetupError(
+                f"The function {self.name} cannot be a metric ({error}). Define it with `def`, "
+                "with the parameter summary, and any of reference, references and article."
+            ) from None
+        self.READS_SOURCE = "article" in parameters
+        self.SEVERAL_REFERENCES = "references" in parameters
+        self.READS_REFERENCES = "reference" in parameters or self.SEVERAL_REFERENCES
+        worst = getattr(function, "worst", 0.0 if direction == "higher" else None)
+        self.WORST = {} if worst is None else {"value": worst}
+        try:
+            code = inspect.getsource(inner if inspect.isroutine(inner) else type(inner))
+        except (OSError, TypeError):  # typed at a prompt
+            code = self.name
+        bound = {
+            **getattr(function, "keywords", {}),
+            **dict(enumerate(getattr(function, "args", ()))),
+        }
+        code += repr({k: v for k, v in bound.items() if isinstance(v, str | Real)})
+        self.VERSION = hashlib.sha256(code.encode()).hexdigest()[:8]
+
+    def score(self, pairs: Sequence[Pair], options: Record, context: Context) -> Iterator[Scored]:
+        for pair in pairs:
+            texts = {name: getattr(pair, _TEXTS[name]) for name in {"summary", *self._reads}}
+            if not hasattr(value := self._function(**texts), "__float__"):
+                raise SetupError(f"{self.name} returned {type(value).__name__}. Return a number.")
+            yield Scored({"value": float(value)})

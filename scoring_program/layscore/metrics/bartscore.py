@@ -7,11 +7,21 @@ from statistics import fmean
 
 from pydantic import Field
 
-from layscore.metrics import Context, ModelOptions, Pair, Scored
+from layscore.metrics import Context, ModelOptions, Pair, Scored, column
 
 OUTPUTS = ("log_likelihood",)
+COLUMNS = [
+    column(
+        "BARTScore",
+        "log_likelihood",
+        "Factuality",
+        "Log-likelihood per token, given the article. It is negative, and -2 beats -3.",
+    )
+]
+MODEL = "facebook/bart-large-cnn@37f520fa929c961707657b28798b30c003dd100b"
 LIBRARIES = ("torch", "transformers")
 READS_SOURCE = True
+READS_REFERENCES = False
 # The scale has no end. A blind guess among BART's tokens has a log-likelihood of -10.8.
 WORST = {"log_likelihood": -20.0}
 

@@ -10,9 +10,20 @@ from itertools import islice
 
 from pydantic import PositiveInt
 
-from layscore.metrics import Context, ModelOptions, Pair, Scored
+from layscore.metrics import Context, ModelOptions, Pair, Scored, column
 
 OUTPUTS = ("f1", "precision", "recall")
+COLUMNS = [
+    column(
+        "BERTScore",
+        "f1",
+        "Relevance",
+        "Closeness in meaning to the reference (F1).",
+        scale=100,
+        range=(-100, 100),
+    )
+]
+MODEL = "FacebookAI/roberta-large@722cf37b1afa9454edce342e7895e588b6ff1d59"
 LIBRARIES = ("torch", "transformers", "bert-score")
 READS_SOURCE = False
 SEVERAL_REFERENCES = True

@@ -8,13 +8,23 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
-from layscore.metrics import Context, Pair, Record, Scored
+from layscore.metrics import Context, Pair, Record, Scored, column
 
 if TYPE_CHECKING:
     import numpy as np
     from numpy.typing import NDArray
 
 OUTPUTS = ("bleu",)
+COLUMNS = [
+    column(
+        "BLEU",
+        "bleu",
+        "Relevance",
+        "Runs of up to four words shared with the references, over a whole dataset.",
+        decimals=2,
+        range=(0, 100),
+    )
+]
 LIBRARIES = ("sacrebleu",)
 READS_SOURCE = False
 SEVERAL_REFERENCES = True

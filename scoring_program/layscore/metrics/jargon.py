@@ -16,11 +16,23 @@ from importlib.metadata import version
 
 from layscore.checks.characters import as_read
 from layscore.errors import SetupError
-from layscore.metrics import Context, Evidence, Pair, Record, Scored
+from layscore.metrics import Context, Evidence, Pair, Record, Scored, column
 
 OUTPUTS = ("jargon",)
+COLUMNS = [
+    column(
+        "Jargon",
+        "jargon",
+        "Readability",
+        "How rare the summary's words are in everyday English, from 0 to 5.",
+        direction="lower",
+        decimals=3,
+        range=(0, 5),
+    )
+]
 LIBRARIES = ("wordfreq",)
 READS_SOURCE = False
+READS_REFERENCES = False
 WORST = {"jargon": 5.0}
 
 _WORD_LIST_VERSION = "3.1.1"

@@ -7,11 +7,22 @@ from pathlib import Path
 from statistics import NormalDist
 from typing import Literal
 
-from layscore.metrics import Context, ModelOptions, Pair, Scored
+from layscore.metrics import Context, ModelOptions, Pair, Scored, column
 from layscore.runtime.checkpoints import Checkpoint
 from layscore.runtime.published import locate_lens
 
 OUTPUTS = ("lens",)
+COLUMNS = [
+    column(
+        "LENS",
+        "lens",
+        "Readability",
+        "A learned rating of simplification.",
+        decimals=2,
+        range=(0, 100),
+    )
+]
+MODEL = "davidheineman/lens"
 LIBRARIES = ("torch", "transformers")
 READS_SOURCE = True
 WORST = {"lens": 0.0}

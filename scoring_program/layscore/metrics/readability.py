@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import functools
 import hashlib
+import operator
 import warnings
 from collections.abc import Callable, Iterator, Sequence
 from importlib.metadata import PackageNotFoundError, distribution, version
@@ -14,11 +15,32 @@ from pathlib import Path
 from typing import Any, Literal
 
 from layscore.errors import SetupError
-from layscore.metrics import Context, Pair, Record, Scored
+from layscore.metrics import Context, Pair, Record, Scored, column
 
 OUTPUTS = ("fkgl", "dcrs", "cli")
+COLUMNS = [
+    column(
+        "FKGL",
+        "fkgl",
+        "Readability",
+        "Flesch-Kincaid grade level.",
+        direction="lower",
+        decimals=2,
+        range=(-16, None),
+    ),
+    column(
+        "DCRS",
+        "dcrs",
+        "Readability",
+        "Dale-Chall readability score.",
+        direction="lower",
+        decimals=2,
+        range=(0, None),
+    ),
+]
 LIBRARIES = ("textstat", "pyphen")
 READS_SOURCE = False
+READS_REFERENCES = operator.attrgetter("distance_from_reference")
 # The grades have no upper end. An FKGL of 100 takes sentences of about 250 words.
 WORST = dict.fromkeys(OUTPUTS, 100.0)
 _AGREEING_VERSIONS = ("0.7.3", "0.7.4")

@@ -1,12 +1,11 @@
 """Finding and loading protocols: the built-in YAML files beside this one, or a user's."""
 
-from __future__ import annotations
-
 import functools
 from pathlib import Path
 from typing import Any
 
 from layscore.errors import SetupError
+from layscore.metrics import Column, builtin_metrics
 from layscore.protocols.rules import Protocol
 from layscore.protocols.yaml_files import read_yaml
 
@@ -43,10 +42,7 @@ def load_protocol(choice: str | Path | None = None, references: Path | None = No
             f"{', '.join(builtin_files())}."
         )
     try:
-        if builtin:
-            return _builtin(builtin)
-        found = {"folder": path.parent, "named_by_user": named}
-        return Protocol.parse(_read_with_base(path) | found)
+        return _builtin(builtin) if builtin else _parse(path, named)
     except ValueError as error:
         raise SetupError(
             f"{path}: {error}. Correct the file; `layscore protocols {DEFAULT_PROTOCOL}` prints "
@@ -56,37 +52,82 @@ def load_protocol(choice: str | Path | None = None, references: Path | None = No
 
 @functools.cache
 def _builtin(path: Path) -> Protocol:
-    return Protocol.parse(_read_with_base(path))
+    return _parse(path, named=False, is_builtin=True)
 
 
-def _read_with_base(path: Path) -> dict[str, Any]:
-    data = read_yaml(path)
-    if str(data.get("format", FORMAT)) != str(FORMAT):
+def _parse(path: Path, named: bool, is_builtin: bool = False) -> Protocol:
+    own = read_yaml(path)
+    if str(stated := own.pop("format", FORMAT)) != str(FORMAT):
         raise SetupError(
-            f"{path}: format: this layscore reads format {FORMAT}, not {data['format']}. "
+            f"{path}: format: this layscore reads format {FORMAT}, not {stated}. "
             "Upgrade layscore, or correct the field."
         )
-    data["format"] = FORMAT
-    for field in {"folder", "named_by_user"} & set(data):
+    for field in {"folder", "named_by_user", "functions"} & set(own):
         raise ValueError(f"{field}: unknown field")
-    if "extends" not in data:
-        return data
-    base = builtin_files().get(str(data.pop("extends")).lower())
-    if base is None:
+    if not isinstance(own.get("metrics") or {}, dict):
+        raise ValueError("metrics: give each its options, as in {rouge: {}, sari: {}}")
+    data = _merge(_inherited(own), own)
+    if not is_builtin and (namesake := builtin_files().get(str(data.get("name")))):
+        data = _builtin(namesake).model_dump(include={"compose_accents", "any_metrics"}) | data
+    data |= {"folder": Path() if is_builtin else path.parent, "named_by_user": named}
+    try:
+        return Protocol.parse(_with_columns(data, own))
+    except LookupError as error:
+        raise ValueError(f"metrics: {error.args[0]}") from None
+
+
+def _inherited(own: dict[str, Any]) -> dict[str, Any]:
+    """The built-in protocol that a file extends, less the metrics that it removes or leaves out."""
+    if "extends" not in own:
+        return {}
+    if not (file := builtin_files().get(str(own.pop("extends")).lower())):
         raise ValueError(f"extends: use one of {', '.join(builtin_files())}")
-    merged = _merge(_read_with_base(base), data)
-    if "columns" not in data and isinstance(metrics := data.get("metrics"), dict):
-        _drop_columns(merged, {name for name, options in metrics.items() if options is None})
-    return merged
+    base = _builtin(file).model_dump(exclude={"any_metrics"})
+    removed = {name for name, options in (own.get("metrics") or {}).items() if options is None}
+    base["columns"] = [column for column in base["columns"] if column["metric"] not in removed]
+    return base
 
 
-def _drop_columns(rules: dict[str, Any], metrics: set[str]) -> None:
-    """A removed metric takes its columns along, and any aspect that they leave empty."""
-    before = {column["aspect"] for column in rules["columns"]}
-    rules["columns"] = [c for c in rules["columns"] if c.get("metric") not in metrics]
-    emptied = before - {column["aspect"] for column in rules["columns"]}
-    if isinstance(aspects := rules.get("aspects"), dict):
-        rules["aspects"] = {name: way for name, way in aspects.items() if name not in emptied}
+def _with_columns(data: dict[str, Any], own: dict[str, Any]) -> dict[str, Any]:
+    """Spell out the columns that are given by key, and add those of the file's other metrics."""
+    metrics, given, aspects = (
+        data.get("metrics", {}),
+        data.get("columns", []),
+        data.get("aspects", {}),
+    )
+    if not (
+        isinstance(given, list) and all(isinstance(x, dict) for x in (aspects, *metrics.values()))
+    ):
+        return data  # validation names the field
+    draft = Protocol.model_construct(None, **data | {"columns": ()})
+    columns = tuple(_spelt_out(column, index, draft) for index, column in enumerate(given))
+    if "aspects" not in own:  # they follow the columns
+        aspects = {c.aspect: c.direction for c in reversed(columns)} | aspects
+        aspects = {column.aspect: aspects[column.aspect] for column in columns}
+    draft = draft.model_copy(update={"columns": columns, "aspects": aspects})
+    draft = draft.with_metrics(name for name in own.get("metrics") or () if name in metrics)
+    used = {name: options for name, options in metrics.items() if name in draft.metric_names}
+    return data | {"columns": draft.columns, "aspects": draft.aspects, "metrics": used}
+
+
+def _spelt_out(given: Any, index: int, draft: Protocol) -> Column:
+    """A column that lacks a title or a direction is a metric's default one, with what differs."""
+    fields = given if isinstance(given, dict) else {"key": given}
+    if not {"title", "direction"} <= fields.keys():
+        names = dict.fromkeys([*draft.metrics, *builtin_metrics()])
+        defaults = (column for name in names for column in draft.default_columns(name))
+        if not (usual := next((c for c in defaults if c.key == fields.get("key")), None)):
+            raise ValueError(
+                f"columns.{index}: no metric has this key; give its title and direction"
+            )
+        if (fields.get("scale"), usual.scale) == (1, 100):  # as a fraction
+            ends = usual.range and [end and end / 100 for end in usual.range]
+            fields = {"range": ends, "decimals": usual.decimals + 2} | fields
+        fields = usual.model_dump() | fields
+    try:
+        return Column.parse(fields)
+    except ValueError as error:
+        raise ValueError(f"columns.{index}.{error}") from None
 
 
 def _merge(base: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:

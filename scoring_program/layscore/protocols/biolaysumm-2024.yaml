@@ -4,6 +4,7 @@ description: BioLaySumm 2024. Needs the organisers' LENS checkpoint.
 datasets:
   plos: {title: PLOS}
   elife: {title: eLife}
+compose_accents: false  # as the official script
 metrics:
   rouge:
     stemming: true
@@ -24,90 +25,16 @@ aspects:
   Readability: higher
   Factuality: higher
 columns:  # the script gives fractions and the published table percentages: a range allows both
-  - key: ROUGE1
-    title: ROUGE-1
-    metric: rouge
-    output: rouge1_f
-    aspect: Relevance
-    direction: higher
-    range: [0, 100]
-    description: Words shared with the reference (F1).
-  - key: ROUGE2
-    title: ROUGE-2
-    metric: rouge
-    output: rouge2_f
-    aspect: Relevance
-    direction: higher
-    range: [0, 100]
-    description: Word pairs shared with the reference (F1).
-  - key: ROUGEL
-    title: ROUGE-L
-    metric: rouge
-    output: lcs_f
-    aspect: Relevance
-    direction: higher
-    range: [0, 100]
-    aliases: [ROUGE-Lsum]
-    description: Word sequences shared with the reference, sentence by sentence (F1).
-  - key: BERTScore
-    title: BERTScore
-    metric: bertscore
-    output: f1
-    aspect: Relevance
-    direction: higher
-    range: [-100, 100]
-    description: Closeness in meaning to the reference (F1).
-  - key: FKGL
-    title: FKGL
-    metric: readability
-    output: fkgl
-    aspect: Readability
-    direction: lower
-    range: [-16, null]
-    decimals: 2
-    description: Flesch-Kincaid grade level.
-  - key: DCRS
-    title: DCRS
-    metric: readability
-    output: dcrs
-    aspect: Readability
-    direction: lower
-    range: [0, null]
-    decimals: 2
-    description: Dale-Chall readability score.
-  - key: CLI
-    title: CLI
-    metric: readability
-    output: cli
-    aspect: Readability
-    direction: lower
-    decimals: 2
-    description: Coleman-Liau index.
-  - key: LENS
-    title: LENS
-    metric: lens
-    output: lens
-    aspect: Readability
-    direction: higher
-    range: [0, 100]
-    decimals: 2
-    description: A learned rating of simplification.
-  - key: AlignScore
-    title: AlignScore
-    metric: alignscore
-    output: alignscore
-    aspect: Factuality
-    direction: higher
-    range: [0, 100]
-    aliases: [AlignS]
-    description: A learned rating of agreement with the article.
-  - key: SummaC
-    title: SummaC
-    metric: summac
-    output: summac
-    aspect: Factuality
-    direction: higher
-    range: [0, 100]
-    description: Entailment of the summary by the article.
+  - {key: ROUGE1, scale: 1, range: [0, 100]}
+  - {key: ROUGE2, scale: 1, range: [0, 100]}
+  - {key: ROUGEL, scale: 1, range: [0, 100]}
+  - {key: BERTScore, scale: 1, range: [-100, 100]}
+  - FKGL
+  - DCRS
+  - {key: CLI, title: CLI, metric: readability, output: cli, aspect: Readability, direction: lower, decimals: 2,
+     description: Coleman-Liau index.}
+  - LENS
+  - {key: AlignScore, range: [0, 100]}
+  - {key: SummaC, range: [0, 100]}
 overall:
   rule: mean_aspect

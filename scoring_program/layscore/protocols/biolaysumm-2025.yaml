@@ -4,6 +4,7 @@ description: BioLaySumm 2025, subtasks 1.1 and 1.2 (lay summaries of articles).
 datasets:
   plos: {title: PLOS}
   elife: {title: eLife}
+compose_accents: false  # as the official script
 metrics:
   rouge:
     stemming: true
@@ -26,90 +27,17 @@ aspects:
   Readability: higher
   Factuality: higher
 columns:
-  - key: ROUGE
-    title: ROUGE
-    metric: rouge
-    output: mean_f
-    aspect: Relevance
-    direction: higher
-    range: [0, 1]
-    description: The mean of ROUGE-1, ROUGE-2 and ROUGE-L (F1).
-  - key: BLEU
-    title: BLEU
-    metric: bleu
-    output: bleu
-    aspect: Relevance
-    direction: higher
-    range: [0, 100]
-    decimals: 2
-    description: Runs of up to four words shared with the references, over a whole dataset.
-  - key: METEOR
-    title: METEOR
-    metric: meteor
-    output: meteor
-    aspect: Relevance
-    direction: higher
-    range: [0, 1]
-    description: Words, stems and synonyms shared with the reference, and their order.
-  - key: BERTScore
-    title: BERTScore
-    metric: bertscore
-    output: f1
-    aspect: Relevance
-    direction: higher
-    range: [-1, 1]
-    description: Closeness in meaning to the reference (F1).
-  - key: FKGL
-    title: FKGL
-    metric: readability
-    output: fkgl
-    aspect: Readability
-    direction: lower
-    range: [-16, null]
-    decimals: 2
-    description: Flesch-Kincaid grade level.
-  - key: DCRS
-    title: DCRS
-    metric: readability
-    output: dcrs
-    aspect: Readability
-    direction: lower
-    range: [0, null]
-    decimals: 2
-    description: Dale-Chall readability score.
-  - key: CLI
-    title: CLI
-    metric: readability
-    output: cli
-    aspect: Readability
-    direction: lower
-    decimals: 2
-    description: Coleman-Liau index.
-  - key: LENS
-    title: LENS
-    metric: lens
-    output: lens
-    aspect: Readability
-    direction: higher
-    range: [0, 100]
-    decimals: 2
-    description: A learned rating of simplification.
-  - key: AlignScore
-    title: AlignScore
-    metric: alignscore
-    output: alignscore
-    aspect: Factuality
-    direction: higher
-    range: [0, 1]
-    aliases: [AlignS]
-    description: A learned rating of agreement with the article.
-  - key: SummaC
-    title: SummaC
-    metric: summac
-    output: summac
-    aspect: Factuality
-    direction: higher
-    range: [0, 1]
-    description: Entailment of the summary by the article.
+  - {key: ROUGE, title: ROUGE, metric: rouge, output: mean_f, aspect: Relevance, direction: higher, range: [0, 1],
+     description: "The mean of ROUGE-1, ROUGE-2 and ROUGE-L (F1)."}
+  - BLEU
+  - METEOR
+  - {key: BERTScore, scale: 1}
+  - FKGL
+  - DCRS
+  - {key: CLI, title: CLI, metric: readability, output: cli, aspect: Readability, direction: lower, decimals: 2,
+     description: Coleman-Liau index.}
+  - LENS
+  - AlignScore
+  - SummaC
 overall:
   rule: mean_aspect

@@ -1,12 +1,10 @@
 """The rules of an evaluation: its datasets, metrics, columns and ranking."""
 
-from __future__ import annotations
-
 import hashlib
 import json
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self, cast
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, StringConstraints, model_validator
 
@@ -18,9 +16,9 @@ from layscore.schema import Record
 
 LowercaseName = Annotated[str, StringConstraints(pattern=r"^[a-z][a-z0-9_-]*$")]
 # Columns of examples.csv, and words that Codabench's YAML parser would not read as text.
-_RESERVED_KEYS = {"dataset", "id", "yes", "no", "on", "off", "true", "false", "null"}
-# A result of format 1 is matched by a hash of these. Later options enter it only when changed.
-_FORMAT_1_OPTIONS = {
+_RESERVED_KEYS = {"dataset", "id", "warnings", "yes", "no", "on", "off", "true", "false", "null"}
+# Stored results hold a hash of these options. Any other of these metrics enters it once changed.
+_ALWAYS_HASHED = {
     "rouge": ("stemming", "lcs", "target"),
     "readability": ("distance_from_reference",),
     "bertscore": ("layer",),
@@ -56,63 +54,64 @@ class Protocol(Record):
     description: str = ""
     datasets: dict[LowercaseName, Dataset] = Field(min_length=1)
     lowercase: bool = False
+    compose_accents: bool = True
     token_limit: int | None = Field(default=None, gt=0)
     metrics: dict[LowercaseName, dict[str, Any]] = Field(default_factory=dict)
-    aspects: dict[str, Direction] = Field(min_length=1)
-    columns: tuple[Column, ...] = Field(min_length=1)
+    any_metrics: bool = False  # no choice of metrics departs from it
+    aspects: dict[str, Direction] = Field(default_factory=dict)
+    columns: tuple[Column, ...] = ()
     overall: Overall = Overall()
     phase: PhaseRules = PhaseRules()
-    # Relative model folders start here. The loader sets it; it is no part of the rules.
+    # The rest is no part of a file. Relative paths start at `folder`.
     folder: Path = Field(default=Path(), exclude=True)
     # Only a file that the user named may run code, and none that was found beside some data.
     named_by_user: bool = Field(default=False, exclude=True)
+    functions: dict[str, Any] = Field(default_factory=dict, exclude=True)  # as metrics, by name
 
     @model_validator(mode="after")
     def _check_cross_references(self) -> Self:
-        seen: set[str] = set()
+        for metric in dict.fromkeys([*self.metrics, *self.metric_names]):
+            self._check_options(metric)
+        if not self.columns:
+            raise ValueError("metrics: name at least one, or list `columns`")
         for index, column in enumerate(self.columns):
-            field = f"columns.{index}"
-            if column.key.lower() in seen:
-                raise ValueError(f"{field}.key: {column.key} is used twice")
-            if column.key.lower() in _RESERVED_KEYS:
-                raise ValueError(f"{field}.key: {column.key} is reserved; choose another")
-            seen.add(column.key.lower())
-            if column.aspect not in self.aspects:
-                raise ValueError(f"{field}.aspect: use one of {', '.join(self.aspects)}")
-            if column.metric is not None:
-                self._check_output(column, field)
-            _check_ends(column, field, self.overall)
-        for aspect in self.aspects:
-            if all(column.aspect != aspect for column in self.columns):
-                raise ValueError(f"aspects.{aspect}: no column has this aspect")
+            if fault := self._column_fault(column, self.keys[:index]):
+                raise ValueError(f"columns.{index}.{fault}")
+        if unused := sorted(self.aspects.keys() - {column.aspect for column in self.columns}):
+            raise ValueError(f"aspects.{unused[0]}: no column has this aspect")
         if (self.overall.rule == "columns") != bool(self.overall.columns):
             raise ValueError("overall.columns: give it with the rule 'columns', and only then")
         if unknown := [key for key in self.overall.columns if key not in self.keys]:
             raise ValueError(f"overall.columns: no column has the key {', '.join(unknown)}")
-        for metric in {*self.metrics, *self.metric_names}:
-            self._check_options(metric)
         return self
 
-    def _check_output(self, column: Column, field: str) -> None:
-        try:
-            outputs = self.metric(column.metric or "").OUTPUTS
-        except LookupError as error:
-            raise ValueError(f"{field}.metric: {error.args[0]}") from None
-        if column.output not in outputs:
-            raise ValueError(f"{field}.output: use one of {', '.join(outputs)}")
+    def _column_fault(self, column: Column, earlier: Sequence[str]) -> str | None:
+        low, high = column.range or (None, None)
+        if fault := key_fault(column.key, earlier):
+            return f"key: {fault}"
+        if column.aspect not in self.aspects:
+            return f"aspect: use one of {', '.join(self.aspects)}"
+        if column.metric and column.output not in (outputs := self.metric(column.metric).OUTPUTS):
+            return f"output: use one of {', '.join(outputs)}"
+        if low is not None and high is not None and low >= high:
+            return "range: give the lowest possible value, then the highest"
+        if column.anchors:
+            worst, best = column.anchors
+            if worst == best or (best > worst) != (column.direction == "higher"):
+                return "anchors: give the worst value, then the best"
+        elif self.overall.rule == "fixed_scales":
+            return f"anchors: the rule 'fixed_scales' needs [worst, best] for {column.key}"
+        return None
 
     def _check_options(self, metric: str) -> None:
         try:
-            options = self.options(metric)
+            models = getattr(self.options(metric), "model", None)
         except (LookupError, ValueError) as error:
             separator = ": " if isinstance(error, LookupError) else "."
             raise ValueError(f"metrics.{metric}{separator}{error.args[0]}") from None
-        models = getattr(options, "model", None)
         if isinstance(models, dict) and set(models) != set(self.datasets):
-            raise ValueError(
-                f"metrics.{metric}.model: give one model, or one each for "
-                f"{', '.join(self.datasets)}"
-            )
+            each = ", ".join(self.datasets)
+            raise ValueError(f"metrics.{metric}.model: give one model, or one each for {each}")
 
     @property
     def keys(self) -> tuple[str, ...]:
@@ -123,33 +122,46 @@ class Protocol(Record):
         return tuple(dict.fromkeys(column.metric for column in self.columns if column.metric))
 
     def metric(self, name: str) -> Metric:
-        if (module := self._module(name)) is None:
-            return load_metric(name)
+        """A `module` never replaces a built-in metric."""
+        module = self.metrics.get(name, {}).get("module")
+        if module is None or name in builtin_metrics():
+            return self.functions.get(name) or load_metric(name)
         if not self.named_by_user:
             raise LookupError(
-                f"{name} runs code from its `module`, which only a protocol given with --protocol "
-                "may do. For a platform, install the metric in the image, with an entry point"
+                f"{name} runs code from its `module`, which a protocol that was found beside data "
+                "may not do. If you trust it, give this file with --protocol"
             )
-        return cast(Metric, load_module(module, self.folder))
+        return load_module(str(module), self.folder)
 
-    def options(self, metric: str) -> Record:
-        given = dict(self.metrics.get(metric, {}))
-        if self._module(metric) is not None:
-            del given["module"]
-        return self.metric(metric).Options.parse(given)
+    def options(self, name: str) -> Record:
+        metric, given = self.metric(name), dict(self.metrics.get(name, {}))
+        if name not in builtin_metrics():
+            given.pop("module", None)
+        usual = {"model": metric.MODEL} if hasattr(metric, "MODEL") else {}
+        return metric.Options.parse(usual | given)
 
-    def _module(self, metric: str) -> str | None:
-        """Where the protocol says that a metric's code is. It never replaces a built-in one."""
-        module = self.metrics.get(metric, {}).get("module")
-        return None if module is None or metric in builtin_metrics() else str(module)
+    def default_columns(self, name: str) -> list[Column]:
+        metric = self.metric(name)
+        return [c.model_copy(update={"metric": name}) for c in getattr(metric, "COLUMNS", ())]
+
+    def with_metrics(self, names: Iterable[str]) -> Self:
+        """Each of these metrics that has no column gets its default ones. Raises LookupError."""
+        columns, aspects = list(self.columns), dict(self.aspects)
+        for name in (name for name in dict.fromkeys(names) if name not in self.metric_names):
+            if not (added := self.default_columns(name)):
+                raise LookupError(f"{name} has no COLUMNS. Define them, or list it in `columns`")
+            for column in added:
+                if fault := key_fault(column.key, [c.key for c in columns]):
+                    raise LookupError(f"{name} cannot add its column: {fault}")
+                columns.append(column)
+                aspects.setdefault(column.aspect, column.direction)
+        return self.model_copy(update={"columns": tuple(columns), "aspects": aspects})
 
     def scoring_rules(self) -> dict[str, Any]:
-        """All that decides a number, without wording, ranking rules or phase settings."""
+        """What decides a number, without wording, ranking rules or phase settings."""
+        unread = {"title", "reference_file"}
         return {
-            "datasets": {
-                name: dataset.model_dump(exclude={"title", "reference_file"})
-                for name, dataset in self.datasets.items()
-            },
+            "datasets": {name: d.model_dump(exclude=unread) for name, d in self.datasets.items()},
             "lowercase": self.lowercase,
             "token_limit": self.token_limit,
             "metrics": {name: _portable(name, self.options(name)) for name in self.metric_names},
@@ -178,22 +190,17 @@ class Protocol(Record):
             self.token_limit,
             self.lowercase,
             left_out=tuple(rules for rules in every if rules.name not in wanted),
+            compose_accents=self.compose_accents,
         )
+
+
+def key_fault(key: str, taken: Iterable[str]) -> str | None:
+    if key.lower() in _RESERVED_KEYS:
+        return f"{key} is reserved; choose another"
+    return f"{key} is used twice" if key.lower() in map(str.lower, taken) else None
 
 
 def _portable(metric: str, options: Record) -> dict[str, Any]:
     rules = options.rules() if isinstance(options, ModelOptions) else options.model_dump()
-    kept = {*_FORMAT_1_OPTIONS.get(metric, rules), *options.model_dump(exclude_defaults=True)}
+    kept = {*_ALWAYS_HASHED.get(metric, rules), *options.model_dump(exclude_defaults=True)}
     return {option: value for option, value in rules.items() if option in kept}
-
-
-def _check_ends(column: Column, field: str, overall: Overall) -> None:
-    low, high = column.range or (None, None)
-    if low is not None and high is not None and low >= high:
-        raise ValueError(f"{field}.range: give the lowest possible value, then the highest")
-    if column.anchors:
-        worst, best = column.anchors
-        if worst == best or (best > worst) != (column.direction == "higher"):
-            raise ValueError(f"{field}.anchors: give the worst value, then the best")
-    elif overall.rule == "fixed_scales":
-        raise ValueError(f"{field}.anchors: the rule 'fixed_scales' needs [worst, best]")

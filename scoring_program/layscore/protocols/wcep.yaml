@@ -4,6 +4,7 @@ description: WCEP multi-document news summarisation, under the 40-token limit.
 datasets:
   wcep: {title: WCEP}
 lowercase: true
+compose_accents: false  # as the official script
 token_limit: 40
 metrics:
   rouge:

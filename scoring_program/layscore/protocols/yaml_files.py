@@ -1,7 +1,5 @@
 """Reading YAML as people save it, with errors that name the line."""
 
-from __future__ import annotations
-
 from collections.abc import Hashable
 from pathlib import Path
 from typing import Any

@@ -21,10 +21,10 @@ from layscore.ranking.compared import Comparison, Difference, Scoreboard, System
 from layscore.ranking.pipeline import label_entries
 from layscore.ranking.significance import ALPHA, contributions, gaps, paired_tests
 from layscore.ranking.texts import texts_of
-from layscore.results.folder import TEXTS
 from layscore.results.resampling import TAIL, Floats, Sample
 from layscore.results.result import Result, require_comparable
 from layscore.results.signature import library_notes
+from layscore.results.texts import TEXTS
 from layscore.wording import counted, first_few, natural_key
 
 ALL_PAIRS_LISTED = 100  # systems; 500 would have a million rows

@@ -11,9 +11,8 @@ from functools import cache
 import numpy as np
 from numpy.typing import NDArray
 
-from layscore.errors import SetupError
 from layscore.leaderboards.entries import Entry
-from layscore.results.folder import TEXTS, Texts, read_texts
+from layscore.results.texts import Texts
 from layscore.wording import places
 
 # Honest systems that copy from one abstract do meet these limits, but on few lines.
@@ -41,16 +40,8 @@ class Flag:
 
 def texts_of(entry: Entry) -> dict[str, list[Texts]] | None:
     """By dataset, where `layscore score` left them beside the result."""
-    if not (entry.folder and entry.result) or (lines := read_texts(entry.folder)) is None:
-        return None
-    texts = {name: [t for t in lines if t.dataset == name] for name in entry.result.datasets}
-    for name, dataset in entry.result.datasets.items():
-        if dataset.examples and dataset.examples.ids != tuple(t.id for t in texts[name]):
-            raise SetupError(
-                f"{entry.folder / TEXTS} is not of the result beside it. Score the submission "
-                "again, or remove the file."
-            )
-    return texts
+    texts = entry.folder and entry.result and entry.result.texts_in(entry.folder)
+    return {name: list(lines) for name, lines in texts.items()} if texts else None
 
 
 def find_flags(entries: Sequence[Entry], labels: Sequence[str]) -> tuple[list[Flag], list[str]]:

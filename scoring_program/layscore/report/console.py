@@ -1,7 +1,5 @@
 """What scoring prints: progress, warnings and the closing table."""
 
-from __future__ import annotations
-
 import contextlib
 import logging
 import sys

@@ -11,7 +11,7 @@ from layscore.ranking.arithmetic import aspect_directions
 from layscore.ranking.outcome import Ranking, Standing
 from layscore.ranking.sensitivity import Podium
 from layscore.report.text_tables import ARROWS, LAYOUTS, Section, Table, spreadsheet, titled
-from layscore.results.folder import TEXTS
+from layscore.results.texts import TEXTS
 
 GROUPS = "A group ends before the first entry that its leader beats in 97.5% of resamples."
 GUESTS = (

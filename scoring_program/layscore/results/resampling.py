@@ -4,8 +4,6 @@ A resample is a weight for each example: how often it was drawn, or a random sig
 them is one matrix product, and the draws do not depend on which systems take part.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 

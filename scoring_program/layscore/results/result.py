@@ -6,6 +6,7 @@ import functools
 import json
 import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any, Literal, Self
 
@@ -13,14 +14,18 @@ import numpy as np
 from pydantic import Field, FiniteFloat, model_validator
 
 from layscore.errors import SetupError
-from layscore.inputs.types import MATCHES_REFERENCE, Notice
+from layscore.inputs.types import MATCHES_REFERENCE, Evidence, Notice
 from layscore.metrics import Column, Direction, Metric, load_metric
 from layscore.protocols.rules import Overall
+from layscore.results.migrations import migrated_result
 from layscore.results.resampling import TAIL, CorpusColumn, Floats, Sample
 from layscore.results.signature import Signature, refuse_differences
+from layscore.results.texts import TEXTS, Texts, read_texts
 from layscore.results.views import data_frame, html_table
-from layscore.schema import Record
+from layscore.schema import LazyRecord, Record
 
+RESULT = "result.json"
+FORMAT = 3
 _RESAMPLES = 2000
 # Warnings that depend on the references' text.
 _PRIVATE_NOTICES = (MATCHES_REFERENCE, "reference-window")
@@ -32,26 +37,31 @@ class Examples(Record):
     ids: tuple[str, ...]
     values: dict[str, tuple[FiniteFloat, ...]]
     statistics: dict[str, tuple[tuple[FiniteFloat, ...], ...]] | None = None  # of corpus columns
+    evidence: tuple[tuple[Evidence, ...], ...] | None = None
 
     @model_validator(mode="after")
     def _check_lengths(self) -> Self:
-        lists = (*self.values.values(), *(self.statistics or {}).values())
+        lists = (
+            *self.values.values(),
+            *(self.statistics or {}).values(),
+            self.evidence or self.ids,
+        )
         if any(len(values) != len(self.ids) for values in lists):
             raise ValueError("each column needs one value per id")
         return self
 
 
-class DatasetResult(Record):
+class DatasetResult(LazyRecord):
     title: str
     scores: dict[str, FiniteFloat]
     intervals: dict[str, tuple[FiniteFloat, FiniteFloat]]
     examples: Examples | None = None
 
 
-class Result(Record):
-    """What `result.json` holds: numbers and warnings, and no reference text."""
+class Result(LazyRecord):
+    """What `result.json` holds, and the texts that lie beside it."""
 
-    format: Literal[1, 2] = 2  # 2 only adds fields
+    format: Literal[1, 2, 3] = 3
     signature: Signature
     submission_hash: str
     columns: tuple[Column, ...]
@@ -62,6 +72,8 @@ class Result(Record):
     datasets: dict[str, DatasetResult] = Field(min_length=1)
     warnings: tuple[Notice, ...] = ()
     unusable: int = Field(default=0, ge=0)  # summaries that got the worst values
+    is_rounded: bool | None = None  # to the leaderboard's decimals
+    texts: dict[str, tuple[Texts, ...]] | None = Field(default=None, exclude=True)
 
     @property
     def official(self) -> bool:
@@ -74,7 +86,21 @@ class Result(Record):
             for name, dataset in self.datasets.items()
         }
         warnings = tuple(w for w in self.warnings if w.code not in _PRIVATE_NOTICES)
-        return self.model_copy(update={"datasets": datasets, "warnings": warnings})
+        return self.model_copy(update={"datasets": datasets, "warnings": warnings, "texts": None})
+
+    def rounded(self) -> Result:
+        """Its aggregates with only the leaderboard's decimals: more would describe hidden text."""
+        digits, whole = {c.key: c.decimals for c in self.columns}, self.aggregates_only()
+
+        def numbers(part: Result | DatasetResult) -> dict[str, Any]:
+            ends = {k: tuple(round(n, digits[k]) for n in v) for k, v in part.intervals.items()}
+            return {
+                "scores": {k: round(v, digits[k]) for k, v in part.scores.items()},
+                "intervals": ends,
+            }
+
+        datasets = {name: d.model_copy(update=numbers(d)) for name, d in whole.datasets.items()}
+        return whole.model_copy(update=numbers(self) | {"datasets": datasets, "is_rounded": True})
 
     def __repr__(self) -> str:
         scores = ", ".join(f"{c.key}={self.scores[c.key]:.{c.decimals}f}" for c in self.columns)
@@ -94,18 +120,33 @@ class Result(Record):
         caption = " ".join(["With 95% intervals.", *reasons, *map(str, self.warnings)])
         return html_table(caption, ["", *(f"{c.key} ({c.direction})" for c in self.columns)], rows)
 
-    def to_pandas(self) -> Any:
-        """A row for each example or, in a result without them, for each dataset."""
-        rows: list[dict[str, object]] = []
-        for name, dataset in self.datasets.items():
-            if examples := dataset.examples:
-                rows += [
-                    {"dataset": name, "id": id_} | {k: v[row] for k, v in examples.values.items()}
-                    for row, id_ in enumerate(examples.ids)
-                ]
-            else:
-                rows.append({"dataset": name, **dataset.scores})
-        return data_frame(rows)
+    def example_rows(self) -> list[dict[str, Any]]:
+        codes: dict[tuple[str, int], dict[str, None]] = {}
+        for warning in self.warnings:
+            for position in warning.positions:
+                codes.setdefault((warning.dataset, position - 1), {})[warning.code] = None
+        return [
+            {"dataset": name, "id": id_, **{key: found.values[key][row] for key in self.scores}}
+            | {"warnings": " ".join(codes.get((name, row), ()))}
+            for name, dataset in self.datasets.items()
+            if (found := dataset.examples)
+            for row, id_ in enumerate(found.ids)
+        ]
+
+    def to_pandas(self, evidence: bool = False) -> Any:
+        """A row for each example, or each piece of `evidence`; without examples, each dataset."""
+        if not evidence:
+            means = [{"dataset": name, **d.scores} for name, d in self.datasets.items()]
+            return data_frame(self.example_rows() or means)
+        return data_frame(
+            [
+                {"dataset": name, "id": id_, **asdict(item)}
+                for name, dataset in self.datasets.items()
+                if (found := dataset.examples) and found.evidence
+                for id_, items in zip(found.ids, found.evidence, strict=True)
+                for item in items
+            ]
+        )
 
     def to_json(self) -> str:
         data = {"format": self.format, "official": self.official}
@@ -115,12 +156,24 @@ class Result(Record):
     @classmethod
     def load(cls, path: str | Path) -> Result:
         """Open a stored `result.json`, or the folder that holds it."""
-        if Path(path).is_dir():
-            path = Path(path) / "result.json"
+        path = Path(path, RESULT) if Path(path).is_dir() else Path(path)
         try:
-            return cls.from_json(Path(path).read_bytes(), str(path))
+            result = cls.from_json(path.read_bytes(), str(path))
         except OSError as error:
             raise SetupError(f"Cannot read {path}: {error.strerror}. Check the path.") from None
+        folder = path.absolute().parent
+        return result.deferring(
+            texts=lambda: result.texts_in(folder) if path.name == RESULT else None
+        )
+
+    def texts_in(self, folder: Path) -> dict[str, tuple[Texts, ...]] | None:
+        """Those that `layscore score` left beside it, read anew and not kept."""
+        ids = {name: d.examples and d.examples.ids for name, d in self.datasets.items()}
+        if (texts := read_texts(folder)) and ids != {
+            n: tuple(t.id for t in texts[n]) for n in texts
+        }:
+            raise SetupError(f"{folder / TEXTS} is not of the result beside it. Remove it.")
+        return texts
 
     @classmethod
     def from_json(cls, text: str | bytes, source: str = "The text") -> Result:
@@ -128,13 +181,13 @@ class Result(Record):
             data: Any = json.loads(text)
             if not isinstance(data, dict):
                 raise ValueError("it holds no JSON object")
-            if isinstance(data.setdefault("format", 1), int) and data["format"] > 2:
+            if isinstance(data.get("format"), int) and data["format"] > FORMAT:
                 raise SetupError(
                     f"{source} comes from a newer release: it has format {data['format']}, and "
-                    "this layscore reads formats 1 and 2. Upgrade layscore."
+                    f"this layscore reads formats up to {FORMAT}. Upgrade layscore."
                 )
             stated = data.pop("official", None)
-            result = cls.parse(data)
+            result = cls.parse(migrated_result(data))
             if stated not in (None, result.official):
                 raise ValueError("`official` contradicts its signature")
             _check_consistency(result)
@@ -155,8 +208,10 @@ def _check_consistency(result: Result) -> None:
             raise ValueError(f"the scores of {name} are not those of its columns")
     if set(counts) != set(result.datasets):
         raise ValueError("its datasets are not those of its signature")
-    for key, score in result.scores.items():
-        _check_mean(score, [d.scores[key] for d in result.datasets.values()], key, "datasets")
+    for column in result.columns:
+        key, datasets = column.key, result.datasets.values()
+        slack = 10**-column.decimals if result.is_rounded else 0
+        _check_mean(result.scores[key], [d.scores[key] for d in datasets], key, "datasets", slack)
     for name, dataset in result.datasets.items():
         if examples := dataset.examples:
             if set(examples.values) != keys or not 0 < len(examples.ids) == counts[name]:
@@ -167,8 +222,8 @@ def _check_consistency(result: Result) -> None:
                 )
 
 
-def _check_mean(score: float, values: Sequence[float], name: str, parts: str) -> None:
-    if not math.isclose(score, sum(values) / len(values), rel_tol=1e-6, abs_tol=1e-9):
+def _check_mean(mean: float, of: Sequence[float], name: str, parts: str, slack: float = 0) -> None:
+    if not math.isclose(mean, sum(of) / len(of), rel_tol=1e-6, abs_tol=1e-9 + slack):
         raise ValueError(f"it is inconsistent: {name} is not the mean of its {parts}")
 
 
@@ -179,15 +234,10 @@ def require_comparable(results: Mapping[str, Result], keys: Sequence[str] | None
         name: r.signature.facts([c for c in r.columns if keys is None or c.key in keys], by_hash)
         for name, r in results.items()
     }
-    if keys is not None:
-        shared = {name for known in facts.values() for name in known}
-        matters = {
-            "unofficial": False,
-            "articles_hash": all(known["articles_hash"] for known in facts.values()),
-            "precision": any(name.startswith("models.") for name in shared),
-        }
-        for known in facts.values():
-            known |= {name: None for name, counts in matters.items() if not counts}
+    # Other columns may have read texts, and run models, that these do not.
+    for name in ("references_hash", "articles_hash") if keys is not None else ():
+        if not all(known[name] for known in facts.values()):
+            facts = {entry: known | {name: None} for entry, known in facts.items()}
     refuse_differences(facts)
 
 
@@ -226,19 +276,22 @@ def summarise(
     """Score each dataset by itself, then average the datasets, whatever their sizes."""
     keys = [column.key for column in columns]
     sample = sample_of([[scored] for scored in examples.values()], columns, find_metric)
-    drawn = np.concatenate(list(sample.drawn(_RESAMPLES, seed=0)), axis=1)[:, :, 0]
-    ends = np.quantile([*drawn, drawn.mean(axis=0)], [TAIL, 1 - TAIL], axis=1).transpose(1, 2, 0)
-    *by_dataset, intervals = (dict(zip(keys, pairs, strict=True)) for pairs in ends.tolist())
+
+    @functools.cache
+    def bounds() -> list[Any]:
+        drawn = np.concatenate(list(sample.drawn(_RESAMPLES, seed=0)), axis=1)[:, :, 0]
+        ends = np.quantile([*drawn, drawn.mean(axis=0)], [TAIL, 1 - TAIL], axis=1)
+        return list(ends.transpose(1, 2, 0).tolist())
+
+    def intervals(part: int) -> Callable[[], dict[str, Any]]:
+        return lambda: dict(zip(keys, map(tuple, bounds()[part]), strict=True))
+
     datasets = {}
-    for (name, scored), observed, bounds in zip(
-        examples.items(), sample.observed(), by_dataset, strict=True
-    ):
+    for part, (name, scored) in enumerate(examples.items()):
         scores = {key: math.fsum(scored.values[key]) / len(scored.ids) for key in keys}
-        scores |= {keys[column.index]: observed[0, column.index] for column in sample.corpus}
-        datasets[name] = DatasetResult(
-            title=titles[name], scores=scores, intervals=bounds, examples=scored
-        )
+        scores |= {keys[c.index]: sample.observed()[part, 0, c.index] for c in sample.corpus}
+        dataset = DatasetResult(title=titles[name], scores=scores, intervals={}, examples=scored)
+        datasets[name] = dataset.deferring(intervals=intervals(part))
     means = {k: math.fsum(d.scores[k] for d in datasets.values()) / len(datasets) for k in keys}
-    return Result(
-        columns=tuple(columns), scores=means, intervals=intervals, datasets=datasets, **fields
-    )
+    result = Result(columns=tuple(columns), scores=means, intervals={}, datasets=datasets, **fields)
+    return result.deferring(intervals=intervals(-1))

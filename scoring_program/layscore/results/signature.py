@@ -1,7 +1,5 @@
 """How a result was made, and whether two results can stand in one table."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -13,18 +11,13 @@ from layscore.metrics import Column
 from layscore.schema import Record
 from layscore.wording import first_few
 
-# This reason concerns the summaries and not the rules, so it keeps no two results apart.
-WORST_VALUES = "blank or unusable summaries got the worst values"
-# biolaysumm-2024 gained metrics, and with them another hash. Its other columns are the same.
-_SAME_RULES = {"901c82894abfe69d": "3479872e90655683"}
-
 
 class Signature(Record):
     """All that decides a number and, for information only, the versions of the libraries."""
 
     protocol: str
     protocol_hash: str
-    references_hash: str
+    references_hash: str | None = None
     articles_hash: str | None = None  # where a metric reads them
     examples: dict[str, int]
     definitions: dict[str, str] = Field(default_factory=dict)  # each metric's version
@@ -38,7 +31,7 @@ class Signature(Record):
         parts = [
             *(["UNOFFICIAL"] if self.unofficial else []),
             f"protocol:{self.protocol}#{self.protocol_hash}",
-            f"references:{self.references_hash}",
+            *([f"references:{self.references_hash}"] if self.references_hash else []),
             *([f"articles:{self.articles_hash}"] if self.articles_hash else []),
             *(f"n.{name}:{count}" for name, count in self.examples.items()),
             *(f"v.{name}:{version}" for name, version in self.definitions.items()),
@@ -47,10 +40,6 @@ class Signature(Record):
             *(f"{name}:{version}" for name, version in self.libraries.items()),
         ]
         return " | ".join(parts)
-
-    def current_hash(self) -> str:
-        """What `protocol_hash` would be, were the same rules hashed today."""
-        return _SAME_RULES.get(self.protocol_hash, self.protocol_hash)
 
     def facts(self, columns: Sequence[Column], by_hash: bool) -> dict[str, Any]:
         """What decides the numbers of `columns`, by name."""
@@ -63,7 +52,7 @@ class Signature(Record):
         models = {f"models.{name}": model for name, model in self.models.items() if concerns(name)}
         return {
             "protocol": self.protocol,
-            "protocol_hash": self.current_hash() if by_hash else None,
+            "protocol_hash": self.protocol_hash if by_hash else None,
             "references_hash": self.references_hash,
             "articles_hash": self.articles_hash,
             **{f"examples.{name}": count for name, count in self.examples.items()},
@@ -71,8 +60,7 @@ class Signature(Record):
             **{f"definitions.{name}": self.definitions.get(name, "1") for name in sorted(metrics)},
             **{f"options.{k}": v for k, v in options.items() if concerns(k) or "." not in k},
             **models,
-            "precision": self.precision,
-            "unofficial": "; ".join(r for r in self.unofficial if r != WORST_VALUES) or None,
+            "precision": self.precision if models else None,
         }
 
 

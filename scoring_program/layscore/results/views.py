@@ -1,7 +1,5 @@
 """What a notebook shows of a result, a ranking or a comparison."""
 
-from __future__ import annotations
-
 import html
 from collections.abc import Mapping, Sequence
 from typing import Any

@@ -1,7 +1,5 @@
 """How long the models will take: from measured costs, and from the pace of a run's own start."""
 
-from __future__ import annotations
-
 import logging
 import time
 from collections.abc import Iterable, Iterator, Sequence

@@ -1,18 +1,18 @@
 """Running metrics over pairs: each distinct pair once, and not at all if the cache has it."""
 
-from __future__ import annotations
-
 import functools
 import itertools
 import json
 import math
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from importlib.metadata import version
+from typing import Any
 
 from layscore import __version__
 from layscore.errors import SetupError
-from layscore.metrics import Context, Evidence, Metric, Pair, Record, Scored, load_metric
+from layscore.metrics import Column, Context, Evidence, Metric, Pair, Record, Scored
+from layscore.metrics._interface import reads_references
 from layscore.runtime.cache import content_key
 from layscore.runtime.checkpoints import read_ahead
 from layscore.scoring.forecast import with_forecast
@@ -47,27 +47,38 @@ class _Batched(Pair):
 class Job:
     """One metric with one set of models, on all the pairs that need it."""
 
-    metric: str
+    name: str
+    metric: Metric
     options: Record
+    columns: Sequence[Column]
     context: Context
-    results: dict[Pair, Scored | None]
-    find_metric: Callable[[str], Metric] = load_metric
+    results: dict[Pair, Scored | None] = field(default_factory=dict)
 
     @property
     def runs_model(self) -> bool:
         return self.context.model is not None
 
-    def add(self, pairs: list[Pair]) -> list[Pair]:
-        """Take on one submission's pairs of one dataset. Returns their keys in `results`."""
-        grouping = getattr(self.find_metric(self.metric), "groups", None)
-        keys = list(pairs)
-        for group in (grouping and grouping(pairs, self.options)) or ():
-            name = content_key(*(vars(pairs[index]) for index in group))
-            for position, index in enumerate(group):
-                keys[index] = _Batched(**vars(pairs[index]), batch=name, position=position)
-                self.results[keys[index]] = None  # in the batch's order
-        self.results |= dict.fromkeys(keys)
-        return keys
+    def add(self, examples: Sequence[Pair], lowercase: bool = False) -> list[Pair]:
+        """Take on one submission's examples of one dataset. Returns what to `collect`.
+
+        A pair holds only what the metric reads. An empty summary is an unusable one.
+        """
+        case, pairs = str.lower if lowercase else str, []
+        with_references = reads_references(self.metric, self.options)
+        for example in examples:
+            first, *others = map(case, example.references) if with_references else [""]
+            article = case(example.source) if self.metric.READS_SOURCE else ""
+            pairs.append(Pair(example.summary, first, article, tuple(others)))
+        usable = [index for index, pair in enumerate(pairs) if pair.summary]
+        grouping = getattr(self.metric, "groups", lambda *_: None)
+        for group in grouping([pairs[index] for index in usable], self.options) or ():
+            members = [usable[index] for index in group]
+            name = content_key(*(vars(pairs[index]) for index in members))
+            for position, index in enumerate(members):
+                pairs[index] = _Batched(**vars(pairs[index]), batch=name, position=position)
+                self.results[pairs[index]] = None  # in the batch's order
+        self.results |= dict.fromkeys(pairs[index] for index in usable)
+        return pairs
 
     @property
     def pending(self) -> list[list[Pair]]:
@@ -87,27 +98,54 @@ class Job:
                 data["evidence"] = tuple(Evidence(**item) for item in data["evidence"])
                 self.results[pair] = Scored(**data)
 
-    def collect(self, keys: Iterable[Pair]) -> list[Scored]:
-        return [result for key in keys if (result := self.results[key])]
+    def require_worst_values(self) -> None:
+        metric = self.metric
+        has_statistics = hasattr(metric, "worst_statistics") or not hasattr(metric, "from_totals")
+        if not (
+            has_statistics and all(c.output in getattr(metric, "WORST", {}) for c in self.columns)
+        ):
+            raise SetupError(
+                f'on_invalid="worst" needs the worst values of {self.name}. Define WORST in it '
+                "(and worst_statistics in a corpus metric), or give the function a `worst`."
+            )
 
-    def rehearse(self) -> None:
-        list(self.find_metric(self.metric).score([], self.options, self.context))
+    def collect(self, pairs: Sequence[Pair]) -> list[Scored]:
+        """A grade has no upper bound, so a real summary may pass the worst, which then follows."""
+        usable = [result for pair in pairs if (result := self.results.get(pair))]
+        if len(usable) == len(pairs):
+            return usable
+        metric: Any = self.metric
+        worst = {
+            c.output: (min if c.direction == "higher" else max)(
+                [metric.WORST[c.output], *(result.values[c.output] for result in usable)]
+            )
+            for c in self.columns
+            if c.output
+        }
+        statistics = getattr(metric, "worst_statistics", lambda *_: ())
+        return [
+            self.results.get(p) or Scored(worst, statistics=statistics(p, self.options))
+            for p in pairs
+        ]
 
     def run(self, progress: Progress = no_progress, work: Sequence[tuple[str, int]] = ()) -> None:
         """`work` is this job's and each later one's metric and size, for a forecast."""
-        calls, metric = self.pending, self.find_metric(self.metric)
+        calls, metric = self.pending, self.metric
         pairs = [pair for call in calls for pair in call]
         results = (one for call in calls for one in metric.score(call, self.options, self.context))
-        shown = progress(with_forecast(results, work) if work else results, self.metric, len(pairs))
+        shown = progress(with_forecast(results, work) if work else results, self.name, len(pairs))
         for pair, result in itertools.zip_longest(pairs, shown):
-            if not (pair and isinstance(result, Scored)):
+            outputs = {column.output for column in self.columns}
+            if not (pair and isinstance(result, Scored) and outputs <= result.values.keys()):
                 raise SetupError(
-                    f"The metric {self.metric} is faulty. Make it yield one Scored for each pair."
+                    f"The metric {self.name} is faulty. Make it yield one Scored for each pair, "
+                    f"with {', '.join(map(str, outputs))}."
                 )
             if not all(map(math.isfinite, result.values.values())):
+                advice = "Check its model's files, and use --precision fp32" * self.runs_model
                 raise SetupError(
-                    f"{self.metric} gave a value that is not a number, so nothing was scored. "
-                    "Check that its model's files are whole, and use --precision fp32."
+                    f"{self.name} gave a value that is not a number, so nothing was scored. "
+                    f"{advice or 'Correct it'}."
                 )
             self.results[pair] = result
             if self.runs_model:  # stored at once, so that a killed run resumes
@@ -115,14 +153,13 @@ class Job:
                 self.context.runtime.cache.put(self._key(pair), stored)
 
     def _key(self, pair: Pair) -> str:
-        metric = self.find_metric(self.metric)
         return content_key(
-            self.metric,
-            definition(metric),
+            self.name,
+            definition(self.metric),
             self.options.model_dump(mode="json", exclude={"model"}),
             str(self.context.model),
             self.context.runtime.precision,
-            library_versions(*metric.LIBRARIES),
+            library_versions(*self.metric.LIBRARIES),
             vars(pair),
         )
 
@@ -136,8 +173,8 @@ def run_jobs(
     starting = [job for job in due if not job.context.kept]
     read_ahead(job.context.model for job in starting if job.context.model)
     for job in starting:
-        job.rehearse()
-    neural = [job for job in due if "torch" in job.find_metric(job.metric).LIBRARIES]
+        list(job.metric.score([], job.options, job.context))  # it may fail before any slow work
+    neural = [job for job in due if "torch" in job.metric.LIBRARIES]
     lexical = [job for job in due if job not in neural]
     if not neural:
         for job in lexical:
@@ -152,7 +189,7 @@ def run_jobs(
         announce_device(neural[0].context.runtime)
     with ThreadPoolExecutor(max_workers=1) as beside:  # the CPU is idle while a GPU works
         overlapped = [beside.submit(job.run) for job in lexical]
-        work = [(job.metric, sum(map(len, job.pending))) for job in neural]
+        work = [(job.name, sum(map(len, job.pending))) for job in neural]
         for place, job in enumerate(neural):
             job.run(progress, work[place:])
             if free_models:

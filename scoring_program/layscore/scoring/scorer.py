@@ -1,86 +1,215 @@
 """`Scorer` and `evaluate`. The command line and the platform start here too."""
 
-from __future__ import annotations
-
 import os
+import sys
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
+from numbers import Integral
 from pathlib import Path
 from typing import Any, Literal, Self
 
-from layscore.checks import checked
+from layscore import checks
 from layscore.errors import SetupError
 from layscore.inputs.lists import as_path, references_from, submission_from
 from layscore.inputs.references import load_references
-from layscore.protocols import load_protocol, protocol_file
+from layscore.inputs.submission import read_submission
+from layscore.inputs.types import InputRules, References, Submission
+from layscore.metrics import Context, ModelOptions
+from layscore.metrics._interface import reads_references
+from layscore.protocols import load_protocol
 from layscore.protocols.rules import Protocol
 from layscore.results.result import Result
+from layscore.results.signature import Signature
 from layscore.runtime.cache import Cache, default_folder
+from layscore.runtime.checkpoints import Checkpoint, require_neural_extra
 from layscore.runtime.runtime import Runtime
-from layscore.scoring.engine import Engine
-from layscore.scoring.kept import Kept, LastCallCache
-from layscore.scoring.selection import Selection, select
-from layscore.scoring.unusable import require_worst_values
+from layscore.scoring.assembly import assemble
+from layscore.scoring.jobs import Job, Progress, no_progress, run_jobs
+from layscore.scoring.memory import LastCallCache
+from layscore.scoring.preparing import MetricChoice, as_scored, choose, composed, require_texts
+from layscore.scoring.signing import sign
 
 Location = str | os.PathLike[str]
-Texts = Iterable[Any] | Mapping[str, Iterable[Any]]
+Texts = Location | Iterable[Any] | Mapping[str, Iterable[Any]]
 
 
 class Scorer:
     """Scores again and again, and keeps its models between calls until it is closed.
 
-    The keywords are the flags of `layscore score`. With `on_invalid="worst"`, a blank or unusable
-    summary in a list gets each column's worst value in place of a refusal.
+    The keywords are the flags of `layscore score`, and `metrics` takes functions too.
     """
 
     def __init__(
         self,
-        protocol: Location | None = None,
+        protocol: Location | Protocol | None = None,
         *,
-        metrics: str | Sequence[str] | None = None,
+        metrics: MetricChoice | Sequence[MetricChoice] | None = None,
         datasets: str | Sequence[str] | None = None,
         limit: int | None = None,
         models: Mapping[str, str | Path] | None = None,
-        device: str = "auto",
+        device: Any = "auto",
         precision: str = "fp32",
         cache: bool | Location | Cache = True,
         on_invalid: Literal["refuse", "worst"] = "refuse",
     ) -> None:
         if on_invalid not in ("refuse", "worst"):
             raise SetupError(f'on_invalid is {on_invalid!r}. Give "refuse" or "worst".')
-        self._metrics, self._datasets = _names(metrics), _names(datasets)
-        self._limit, self._models, self._gives_worst = limit, models, on_invalid == "worst"
-        self._runtime = Runtime(device, precision, _cache(cache))
-        self._kept = Kept()
-        self._selections: dict[object, Selection] = {}
-        self._last_engine: tuple[object, Engine] | None = None
-        self._protocol: Protocol | None = None
-        if protocol is not None:
-            self._protocol = load_protocol(
-                protocol if isinstance(protocol, str) else Path(protocol)
-            )
-            self._select(None, self._datasets)  # a slip must not wait for the first epoch's end
+        if limit is not None and (limit is True or not isinstance(limit, Integral) or limit < 1):
+            raise SetupError(f"The limit is {limit!r}. Give a whole number above 0.")
+        self._choices = _listed(metrics), dict(models or {})
+        self._datasets, self._limit = _listed(datasets), limit
+        self._gives_worst, self._follows_references = on_invalid == "worst", protocol is None
+        if not isinstance(cache, Cache) and cache:
+            cache = Cache(default_folder() if cache is True else Path(cache))
+        self.runtime = Runtime(device, precision, cache or LastCallCache())
+        self._checkpoints: dict[tuple[str, str, Path], Checkpoint] = {}
+        self._contexts: dict[tuple[str, Checkpoint | None], Context] = {}
+        self._last_references: tuple[object, References] | None = None
+        if protocol is not None:  # a slip must not wait for the first epoch's end
+            named = protocol if isinstance(protocol, str | Protocol) else Path(protocol)
+            self._adopt(named if isinstance(named, Protocol) else load_protocol(named))
+
+    def _adopt(self, declared: Protocol) -> None:
+        self._declared = declared
+        self.protocol, self.columns = choose(declared, *self._choices)
+        self.rules = self.protocol.input_rules(self._datasets)
+        self.metrics = list(dict.fromkeys(c.metric for c in self.columns if c.metric))
+        if self._gives_worst:
+            for metric in self.metrics:
+                self._job(metric, None).require_worst_values()
+
+    @property
+    def reads_references(self) -> bool:
+        rules = self.protocol
+        return any(reads_references(rules.metric(m), rules.options(m)) for m in self.metrics)
 
     def score(
         self,
-        summaries: Location | Texts,
-        references: Location | Texts,
-        articles: Location | Texts | None = None,
+        summaries: Texts | Submission,
+        references: Texts | References | None = None,
+        articles: Texts | None = None,
     ) -> Result:
         """Each argument is a list, a dict of lists by dataset, or a path.
 
         An item of `references` may be a list of several. Raises `SubmissionError` or `SetupError`.
         """
-        if isinstance(self._runtime.cache, LastCallCache):
-            self._runtime.cache.begin_call()
-        return self._score(summaries, references, articles, self._kept)
+        if not isinstance(summaries, Submission):
+            summaries = self.read(summaries, references, articles)
+        return self.score_all([summaries], keep_models=True)[0]
+
+    def read(self, summaries: Any, references: Any = None, articles: Any = None) -> Submission:
+        loaded, rules = self._references(summaries, references, articles)
+        if path := as_path(summaries):
+            return self.read_files([path], loaded, rules)
+        return self._accepted(submission_from(summaries, loaded, rules, **self._reading))
+
+    def read_files(
+        self, sources: Sequence[Any], references: References, rules: InputRules
+    ) -> Submission:
+        return self._accepted(read_submission(sources, references, rules, **self._reading))
+
+    @property
+    def _reading(self) -> dict[str, Any]:
+        options = {"limit": self._limit, "keep_unusable": self._gives_worst}
+        if self.protocol.token_limit is None:
+            return options
+        from layscore.sentences import count_tokens
+
+        return options | {"count_tokens": count_tokens}
+
+    def _accepted(self, submission: Submission) -> Submission:
+        require_texts(self.protocol, self.metrics, submission)
+        if not self._gives_worst:
+            checks.refuse_misreading(submission)
+        return composed(submission)
+
+    def _references(
+        self, summaries: Any, references: Any, articles: Any
+    ) -> tuple[References, InputRules]:
+        path, article_path = as_path(references), as_path(articles)
+        if self._follows_references:
+            self._adopt(load_protocol(references=path))
+        if isinstance(references, References):
+            return references, self.rules
+        if path and articles is not None and not article_path:
+            raise SetupError(f"The references are in {path}. Give `articles` as a path too.")
+        if path or (references is None and article_path):
+            needed = bool(path) and self.reads_references
+            stamp = _stamp(path), _stamp(article_path), self.rules
+            if not self._last_references or self._last_references[0] != stamp:
+                loaded = load_references(
+                    path, self.rules, need_reference=needed, articles=article_path
+                )
+                self._last_references = stamp, loaded
+            return self._last_references[1], self.rules
+        given = next((t for t in (references, articles) if t is not None), summaries)
+        names = [*map(str, given)] if isinstance(given, Mapping) else [*self.protocol.datasets][:1]
+        rules = self.rules if self._datasets or as_path(given) else self.protocol.input_rules(names)
+        return references_from(references, articles, [d.name for d in rules.datasets]), rules
+
+    def score_all(
+        self,
+        submissions: Sequence[Submission],
+        progress: Progress = no_progress,
+        keep_models: bool = False,
+    ) -> list[Result]:
+        """Score what `read` or `read_files` gave. Each model is loaded once for all of them."""
+        if isinstance(self.runtime.cache, LastCallCache):
+            self.runtime.cache.begin_call(keep_models)
+        jobs: dict[tuple[str, Checkpoint | None], Job] = {}
+        prepared, orders = list(map(as_scored, submissions)), []
+        for submission in prepared:
+            checkpoints, order = self.checkpoints(submission.examples), {}
+            for dataset, examples in submission.examples.items():
+                for metric in self.metrics:
+                    key = metric, checkpoints.get((metric, dataset))
+                    job = jobs[key] = jobs.get(key) or self._job(*key)
+                    order[dataset, metric] = job, job.add(examples, self.protocol.lowercase)
+            orders.append(order)
+        run_jobs(list(jobs.values()), progress, free_models=not keep_models)
+        results = []
+        for given, ready, order in zip(submissions, prepared, orders, strict=True):
+            scored: dict[str, dict[str, Any]] = {dataset: {} for dataset in given.examples}
+            for (dataset, metric), (job, pairs) in order.items():
+                scored[dataset][metric] = job.collect(pairs)
+            sent, signature = replace(given, warnings=ready.warnings), self.signature(given)
+            results.append(
+                assemble(self.protocol, self.columns, signature, sent, ready.examples, scored)
+            )
+        return results
+
+    def _job(self, metric: str, model: Checkpoint | None) -> Job:
+        context = self._contexts.setdefault((metric, model), Context(self.runtime, model))
+        columns = [column for column in self.columns if column.metric == metric]
+        return Job(
+            metric, self.protocol.metric(metric), self.protocol.options(metric), columns, context
+        )
+
+    def checkpoints(self, datasets: Iterable[str]) -> dict[tuple[str, str], Checkpoint]:
+        """By metric and dataset. Asking for them downloads those that are missing."""
+        protocol, found = self.protocol, {}
+        if neural := [m for m in self.metrics if "torch" in protocol.metric(m).LIBRARIES]:
+            require_neural_extra(neural)
+        for metric in self.metrics:
+            if not isinstance(options := protocol.options(metric), ModelOptions):
+                continue
+            for dataset in datasets:
+                key = metric, options.model_for(dataset), protocol.folder
+                self._checkpoints[key] = self._checkpoints.get(key) or options.locate(*key[1:])
+                found[metric, dataset] = self._checkpoints[key]
+        return found
+
+    def signature(self, submission: Submission) -> Signature:
+        models, precision = self.checkpoints(submission.examples), self.runtime.precision
+        return sign(self.protocol, self._declared, self.columns, models, submission, precision)
 
     def close(self) -> None:
         """Free the models and all else that was kept. A later call loads them again."""
-        self._last_engine = None
-        self._kept.release()
-        if isinstance(self._runtime.cache, LastCallCache):
-            self._runtime.cache.clear()
+        self._contexts, self._last_references = {}, None
+        if isinstance(self.runtime.cache, LastCallCache):
+            self.runtime.cache.begin_call(keeps=False)
+        if devices := sys.modules.get("layscore.runtime.devices"):  # else no model ran
+            devices.release_memory()
 
     def __enter__(self) -> Self:
         return self
@@ -88,109 +217,34 @@ class Scorer:
     def __exit__(self, *exception: object) -> None:
         self.close()
 
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_checkpoints": {}, "_contexts": {}, "_last_references": None}
+
     def __repr__(self) -> str:
-        name = self._protocol.name if self._protocol else None
-        return f"Scorer(protocol={name!r}, metrics={self._metrics!r})"
-
-    def _score(self, summaries: Any, references: Any, articles: Any, kept: Kept | None) -> Result:
-        if path := as_path(references):
-            if articles is not None and not as_path(articles):
-                raise SetupError(f"The references are in {path}. Give `articles` as a path too.")
-            engine = self._engine(path, as_path(articles))
-        else:
-            datasets = self._datasets
-            if datasets is None and isinstance(references, Mapping):
-                datasets = tuple(map(str, references))
-            selection = self._select(None, datasets or self._select(None, None).datasets[:1])
-            loaded = references_from(references, articles, selection.datasets)
-            engine = Engine(selection, loaded, self._runtime)
-        if path := as_path(summaries):
-            submission = engine.read([path])
-        else:
-            submission = checked(
-                submission_from(
-                    summaries,
-                    engine.references,
-                    engine.selection.rules,
-                    limit=self._limit,
-                    count_tokens=engine.count_tokens,
-                    keep_unusable=self._gives_worst,
-                )
-            )
-        return engine.score([submission], kept=kept)[0].result
-
-    def _engine(
-        self, references: Path, articles: Path | None = None, fields: Sequence[str | None] = ()
-    ) -> Engine:
-        """For references in files, which are read again only once they have changed."""
-        stamp = _stamp(references), articles and _stamp(articles), fields
-        if self._last_engine is None or self._last_engine[0] != stamp:
-            selection = self._select(references, self._datasets)
-            if any(fields):
-                selection = replace(selection, rules=selection.rules.with_fields(*fields))
-            loaded = load_references(references, selection.rules, articles=articles)
-            self._last_engine = stamp, Engine(selection, loaded, self._runtime)
-        return self._last_engine[1]
-
-    def _select(self, references: Path | None, datasets: Sequence[str] | None) -> Selection:
-        file = protocol_file(references) if references and not self._protocol else None
-        key = file and _stamp(file), tuple(datasets or ())
-        if key not in self._selections:
-            protocol = self._protocol or load_protocol(references=references)
-            selection = select(protocol, self._metrics, datasets, self._limit, self._models)
-            if self._gives_worst:
-                require_worst_values(selection)
-            self._selections[key] = selection
-        return self._selections[key]
+        name = None if self._follows_references else self.protocol.name
+        return f"Scorer(protocol={name!r}, metrics={self._choices[0] or None!r})"
 
 
 def evaluate(
-    submission: Location | Texts,
-    references: Location | Texts,
+    submission: Texts,
+    references: Texts | None = None,
     *,
-    articles: Location | Texts | None = None,
+    articles: Texts | None = None,
     protocol: Location | None = None,
-    metrics: str | Sequence[str] | None = None,
-    datasets: str | Sequence[str] | None = None,
-    limit: int | None = None,
-    models: Mapping[str, str | Path] | None = None,
-    device: str = "auto",
-    precision: str = "fp32",
-    cache: bool | Location = True,
+    **options: Any,
 ) -> Result:
-    """One call of a `Scorer`, which frees each model as soon as it is done with it.
-
-    One list stands for the one dataset chosen, by default the protocol's first.
-    """
-    scorer = Scorer(
-        protocol,
-        metrics=metrics,
-        datasets=datasets,
-        limit=limit,
-        models=models,
-        device=device,
-        precision=precision,
-        cache=cache,
-    )
-    return scorer._score(submission, references, articles, kept=None)
+    """One call of a `Scorer` with these options. It frees each model as soon as it is done."""
+    scorer = Scorer(protocol, **options)
+    return scorer.score_all([scorer.read(submission, references, articles)])[0]
 
 
-def _names(names: str | Sequence[str] | None) -> tuple[str, ...] | None:
-    if names is None:
-        return None
-    return tuple(map(str.strip, names.split(",") if isinstance(names, str) else names))
+def _listed(names: Any) -> list[Any]:
+    if isinstance(names, str):
+        return [name.strip() for name in names.split(",")]
+    return [names] if callable(names) else list(() if names is None else names)
 
 
-def _cache(choice: bool | Location | Cache) -> Cache:
-    if isinstance(choice, Cache):  # the platform's, which is read-only
-        return choice
-    if not choice:
-        return LastCallCache()
-    return Cache(default_folder() if choice is True else Path(choice))
-
-
-def _stamp(path: Path) -> object:
-    files = [
-        file for file in (sorted(path.iterdir()) if path.is_dir() else [path]) if file.exists()
-    ]
-    return path.resolve(), *((f.name, f.stat().st_size, f.stat().st_mtime_ns) for f in files)
+def _stamp(path: Path | None) -> object:
+    """Files are read again only once they have changed."""
+    files = (sorted(path.iterdir()) if path.is_dir() else [path]) if path else []
+    return [(f.resolve(), f.stat().st_size, f.stat().st_mtime_ns) for f in files if f.exists()]
