@@ -56,7 +56,9 @@ def test_the_latex_has_the_marks(out):
     assert "Scores on PLOS" in tex and "0/0/24" in tex
 
 
-def test_git_is_told_to_ignore_the_page(out):
+def test_only_the_page_quotes_texts_and_git_ignores_it(out):
+    assert [p.name for p in out.iterdir() if "Hidden" in p.read_text()] == ["comparison.html"]
+    assert not re.search(r"<i>|<b>|<link|src=", (out / "comparison.html").read_text())
     assert "/comparison.html" in (out / ".gitignore").read_text().splitlines()
 
 

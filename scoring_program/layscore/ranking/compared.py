@@ -7,8 +7,8 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from layscore.inputs.types import Notice
-from layscore.leaderboards.entries import Entry
 from layscore.metrics import Column
+from layscore.results.result import Result
 from layscore.results.views import data_frame, html_table
 from layscore.wording import counted, visible
 
@@ -94,13 +94,13 @@ class Comparison:
     baseline: str | None
     leader: str
     scoreboards: tuple[Scoreboard, ...]
-    entries: dict[str, Entry] = field(compare=False)  # for the page: the baseline, then the best
+    results: dict[str, Result] = field(compare=False)  # the baseline, then the best
 
     def __repr__(self) -> str:
         found = sum(difference.better is not None for difference in self.differences)
         warned = sum(map(bool, self.scoreboards[0].warnings.values()))
         return (
-            f"<Comparison{' (UNOFFICIAL)' if self.unofficial else ''} of {len(self.entries)} "
+            f"<Comparison{' (UNOFFICIAL)' if self.unofficial else ''} of {len(self.results)} "
             f"systems{f', {warned} with warnings' if warned else ''}: "
             f"{found} of {counted(len(self.differences), 'difference')} significant>"
         )

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from functools import partial
 from itertools import combinations
 from math import isclose
 from pathlib import Path
@@ -87,7 +88,7 @@ def compare(
         baseline=None if base is None else labels[base],
         leader=labels[leaders[0]],
         scoreboards=tuple(boards),
-        entries={labels[i]: entries[i] for i in sorted(leaders, key=lambda i: i != base)},
+        results={labels[i]: results[labels[i]] for i in sorted(leaders, key=lambda i: i != base)},
     )
 
 
@@ -281,6 +282,9 @@ def _systems(sources: Sources, notes: list[str]) -> list[Entry]:
         raise SetupError(" ".join(["Give the results of two systems or more.", *notes]))
     if len({entry.handle for entry in entries}) < len(entries):
         raise SetupError("Two of the results have the same name. Rename one, or give only one.")
+    for entry in entries:
+        if entry.folder and entry.result:  # only the systems that a page shows keep their texts
+            entry.result.deferring(texts=partial(entry.result.texts_in, entry.folder))
     return entries
 
 

@@ -7,6 +7,7 @@ from pathlib import Path
 from layscore.files import write_files
 from layscore.ranking.compared import Comparison
 from layscore.report import comparison_text
+from layscore.report.explorer import explorer_data
 from layscore.report.pages import fill_template
 from layscore.report.text_tables import spreadsheet
 
@@ -15,11 +16,12 @@ _SUFFIXES = {"json": "json", "csv": "csv", "markdown": "md", "latex": "tex"}
 
 
 def render_comparison(comparison: Comparison) -> str:
-    first, *others = (e.result.signature for e in comparison.entries.values() if e.result)
+    first, *others = (result.signature for result in comparison.results.values())
     return fill_template(
         "comparison.jinja",
         comparison=comparison,
         text=comparison_text,
+        explorer=explorer_data(comparison.results, comparison.columns),
         signature=first if all(other == first for other in others) else None,
     )
 

@@ -37,11 +37,6 @@ def _headers(comparison: Comparison) -> list[str]:
     return ["System", *(f"{c.title} {ARROWS[c.direction]}" for c in comparison.columns)]
 
 
-def _caption(comparison: Comparison, overall: bool) -> str:
-    result = comparison.entries[comparison.leader].result
-    return result_caption(result, comparison.columns, overall) if result else ""
-
-
 def _counts(comparison: Comparison) -> dict[str, str]:
     """In place of the warnings' names, where a table has no room for them."""
     warnings = comparison.scoreboards[0].warnings
@@ -51,6 +46,7 @@ def _counts(comparison: Comparison) -> dict[str, str]:
 def scoreboard_table(comparison: Comparison, board: Scoreboard, best_mark: str = "") -> Table:
     """`best_mark` stands for bold where there is none."""
     columns, headers = comparison.columns, _headers(comparison)
+    leader = comparison.results[comparison.leader]
     rows = [
         [name, *(scores[column.key].marked(column, best_mark) for column in columns)]
         for name, scores in board.systems.items()
@@ -61,10 +57,8 @@ def scoreboard_table(comparison: Comparison, board: Scoreboard, best_mark: str =
         for index, cell in enumerate(scores.values(), 1)
         if cell.best
     )
-    caption = (
-        f"{_caption(comparison, not board.dataset)} {'' if best_mark else 'The best is in bold. '}"
-    )
-    caption += comparison.legend()
+    bold = "" if best_mark else "The best is in bold. "
+    caption = f"{result_caption(leader, columns, not board.dataset)} {bold}{comparison.legend()}"
     if board.words:
         headers.append("Words")
         for row in rows:
