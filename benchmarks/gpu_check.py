@@ -1,6 +1,6 @@
 """CUDA against the CPU, in values and in time, on full-size models with random weights.
 
-It downloads nothing and needs only torch and transformers, as GPU machines are often offline.
+It downloads nothing, as GPU machines are often offline.
 """
 
 from __future__ import annotations
@@ -19,11 +19,11 @@ import torch
 import transformers
 
 from layscore.errors import run_guarded
+from layscore.metrics import Context, Pair, bertscore
+from layscore.metrics._bartscore_network import BartScoreModel
+from layscore.metrics._classifier import ClaimClassifier
 from layscore.runtime.checkpoints import Checkpoint
-from layscore.runtime.classifying import ClaimClassifier
-from layscore.runtime.devices import choose_backend, release_memory
-from layscore.runtime.likelihood import LikelihoodScorer
-from layscore.runtime.matching import EmbeddingMatcher
+from layscore.runtime.devices import release_memory
 from layscore.runtime.runtime import Runtime
 
 Example = tuple[str, str, str]  # article, reference, summary
@@ -70,12 +70,15 @@ def make_examples(count: int) -> list[Example]:
 def load(checkpoint: Checkpoint, runtime: Runtime) -> Work:
     if checkpoint.name == "BERTScore":
         layers = transformers.AutoConfig.from_pretrained(checkpoint.folder).num_hidden_layers
-        matcher = EmbeddingMatcher(checkpoint, runtime, layers)
-        return lambda examples: [match.f1 for match in matcher.match([e[1:] for e in examples])]
-    if checkpoint.name == "BARTScore":
-        scorer = LikelihoodScorer(checkpoint, runtime, 1024)
+        options, context = bertscore.Options(model="", layer=layers), Context(runtime, checkpoint)
         return lambda examples: [
-            fmean(target.log_probabilities) for target in scorer.score([e[::2] for e in examples])
+            scored.values["f1"]
+            for scored in bertscore.score([Pair(s, r) for _, r, s in examples], options, context)
+        ]
+    if checkpoint.name == "BARTScore":
+        model = BartScoreModel(checkpoint, runtime, 1024)
+        return lambda examples: [
+            fmean(tokens) for tokens, _ in model.log_probabilities([e[::2] for e in examples])
         ]
     classifier = ClaimClassifier(checkpoint, runtime, 512, 0)
 
@@ -86,8 +89,9 @@ def load(checkpoint: Checkpoint, runtime: Runtime) -> Work:
             for words in [summary.split()]
             for start in range(0, len(words), SENTENCE_WORDS)
         ]
-        verdicts = classifier.judge(claims)
-        return [verdicts[claim].log_probability for claim in claims]
+        encoded = classifier.encode(claims)
+        rows = classifier.log_probabilities(encoded.values())
+        return [rows[encoded[claim]][0] for claim in claims]
 
     return judge
 
@@ -113,7 +117,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     args = parser.parse_args(arguments)
     if not 1 <= args.compared <= args.examples:
         parser.error("--compared must lie between 1 and --examples")
-    choose_backend(Runtime(args.device))
+    Runtime(args.device).require_device()
     transformers.utils.logging.disable_progress_bar()
     name = torch.cuda.get_device_name() if args.device == "cuda" else "the CPU"
     print(f"{name}; torch {torch.__version__}, transformers {transformers.__version__}")

@@ -57,9 +57,7 @@ def gigabytes(usage: resource.struct_rusage) -> float:
 def _instrument(reading: Reading) -> None:
     import torch
 
-    from layscore.runtime import classifying, devices, likelihood, matching, model
-
-    del classifying, likelihood, matching  # imported now, since importing is loading
+    from layscore.runtime import kernels, model
 
     def loading(function: Any) -> Any:
         def timed(*args: Any) -> Any:
@@ -78,16 +76,16 @@ def _instrument(reading: Reading) -> None:
         reading.operations += (2 if options.get("is_causal") else 4) * q.numel() * k.shape[-2]
         return attention(q, k, *args, **options)
 
-    def place(backend: Any, network: Any) -> Any:
+    def place(network: Any, *where: Any) -> Any:
         for layer in network.modules():
             layer.register_forward_hook(count_product)
-        return placing(backend, network)
+        return placing(network, *where)
 
-    attention, placing = torch.nn.functional.scaled_dot_product_attention, devices.Backend.place
+    attention, placing = torch.nn.functional.scaled_dot_product_attention, kernels.place
     for owner, name, replacement in (
         (model.Model, "__init__", loading(model.Model.__init__)),
         (model.Model, "build", loading(model.Model.build)),
-        (devices.Backend, "place", place),
+        (kernels, "place", loading(place)),
         (torch.nn.functional, "scaled_dot_product_attention", attend),
     ):
         setattr(owner, name, replacement)
@@ -97,13 +95,14 @@ def matrix_rate(precision: str) -> float:
     """Operations a second in one large product, by the best kernel, at its best in five seconds."""
     import torch
 
-    from layscore.runtime.devices import choose_backend
+    from layscore.runtime.kernels import place
     from layscore.runtime.runtime import Runtime
 
-    backend = choose_backend(Runtime(precision=precision))
-    rows = 16384 if backend.device.type == "cuda" else 1024
-    linear = backend.place(torch.nn.Linear(1024, 4096, bias=False))
-    x = torch.randn(rows, 1024).to(backend.device, backend.dtype)
+    device = torch.device(Runtime().choose_device())
+    dtype = torch.bfloat16 if precision == "bf16" else torch.float32
+    rows = 16384 if device.type == "cuda" else 1024
+    linear = place(torch.nn.Linear(1024, 4096, bias=False), device, dtype)
+    x = torch.randn(rows, 1024).to(device, dtype)
     times: list[float] = []
     while sum(times) < 5:
         start = clock()

@@ -3,34 +3,35 @@
 from __future__ import annotations
 
 import argparse
+import copy
 import os
 import tempfile
 from pathlib import Path
 from unittest import mock
 
 import numpy as np
+import torch
 
 from benchmarks import baseline, corpus
 from benchmarks.meters import QUIET
+from layscore.metrics._classifier import ClaimClassifier, Encoded
+from layscore.runtime import kernels
 from layscore.runtime.checkpoints import locate
-from layscore.runtime.classifying import ClaimClassifier, Encoded
-from layscore.runtime.devices import Backend
 from layscore.runtime.model import Model
 from layscore.runtime.runtime import Runtime
 from layscore.runtime.screening import Screen
 
 
 def report(classifier: ClaimClassifier, claims: list[tuple[str, str]]) -> str:
-    pairs = [pair for pair, _ in classifier.encode(claims)]
-    with mock.patch.object(Backend, "gains_from_bfloat16", True):
-        rough_model = classifier.model.for_screening()
-        assert rough_model
-        exact, rough = (classifier.leads(m, pairs) for m in (classifier.model, rough_model))
+    pairs, rough_model = list(classifier.encode(claims).values()), copy.copy(classifier)
+    rough_model.dtype = torch.bfloat16
+    exact, rough = classifier.leads(pairs), rough_model.leads(pairs)
 
-        def known(model: Model, wanted: list[Encoded]) -> dict[Encoded, float]:
-            return {pair: (exact if model is classifier.model else rough)[pair] for pair in wanted}
+    def known(model: Model, wanted: list[Encoded]) -> dict[Encoded, float]:
+        return {pair: (exact if model is classifier else rough)[pair] for pair in wanted}
 
-        screen = Screen(classifier.model, known)
+    with mock.patch.object(kernels, "bfloat16_pays", lambda device: True):
+        screen = Screen(classifier, known)
     screened = screen.log_odds(pairs, lambda leads: {p: abs(lead) for p, lead in leads.items()})
     errors = np.abs([rough[pair] - exact[pair] for pair in exact])
     changed = [sum((side[p] > 0) != (exact[p] > 0) for p in exact) for side in (rough, screened)]

@@ -21,7 +21,7 @@ from benchmarks import baseline, corpus, processes
 from benchmarks.meters import QUIET, Reading, in_own_process, matrix_rate, measure
 from layscore.protocols import load_protocol
 from layscore.runtime.checkpoints import locate
-from layscore.runtime.devices import choose_backend
+from layscore.runtime.kernels import lacks_bfloat16
 from layscore.runtime.runtime import Runtime, reuse_freed_memory
 
 Row = list[str]
@@ -53,21 +53,23 @@ def ours(summaries: Texts, references: Texts, options: dict[str, Any]) -> baseli
 
 
 def our_verdicts(folder: Path, claims: Sequence[tuple[str, str]], precision: str) -> baseline.Work:
-    from layscore.runtime.classifying import ClaimClassifier
+    from layscore.metrics._classifier import ClaimClassifier
 
     reuse_freed_memory()
 
     def work() -> list[Any]:
         runtime = Runtime(precision=precision)
-        verdicts = ClaimClassifier(locate(str(folder)), runtime, 512, None).decide(claims)
-        return [verdicts[claim].consistent for claim in claims]
+        classifier = ClaimClassifier(locate(str(folder)), runtime, 512, None)
+        encoded = classifier.encode(claims)
+        verdicts = classifier.verdicts(encoded.values())
+        return [verdicts[encoded[claim]] for claim in claims]
 
     return work
 
 
 @functools.cache
 def precisions() -> list[str]:
-    if choose_backend(Runtime(precision="bf16")).emulated:
+    if baseline.DEVICE == "cpu" and lacks_bfloat16():
         print("This processor has no bfloat16 instructions, so those rows are left out.")
         return ["fp32"]
     return ["fp32", "bf16"]

@@ -1,10 +1,13 @@
 """The metrics computed one pair at a time by the libraries themselves, as oracles."""
 
+from pathlib import Path
+
 import torch
 import transformers
 from bert_score.utils import greedy_cos_idf
 
 from layscore.metrics import Context, load_metric
+from layscore.metrics._classifier import ClaimClassifier
 from layscore.runtime.checkpoints import locate
 from layscore.runtime.runtime import Runtime
 
@@ -12,7 +15,15 @@ from layscore.runtime.runtime import Runtime
 def ours(metric, model, pairs, runtime=None, **options):
     module = load_metric(metric)
     parsed = module.Options(model=str(model), **options)
-    return list(module.score(pairs, parsed, Context(runtime or Runtime(), locate(str(model)))))
+    checkpoint = parsed.locate(str(model), Path())
+    return list(module.score(pairs, parsed, Context(runtime or Runtime(), checkpoint)))
+
+
+def our_log_probabilities(model, claims):
+    classifier = ClaimClassifier(locate(str(model)), Runtime(), 512, None)
+    encoded = classifier.encode(claims)
+    rows = classifier.log_probabilities(encoded.values())
+    return torch.tensor([rows[encoded[claim]] for claim in claims])
 
 
 def values(results):

@@ -3,7 +3,7 @@ import shutil
 import pytest
 
 from layscore.metrics import Pair
-from layscore.runtime import matching
+from layscore.metrics import _bertscore_network as matching
 from tests import tiny_models as tiny
 from tests.plain_loops import ours, values
 from tests.tiny_models import TEXT

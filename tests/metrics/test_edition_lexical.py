@@ -18,7 +18,7 @@ from hypothesis import strategies as st
 import layscore
 from layscore import SetupError
 from layscore.metrics import Context, Pair, bleu, meteor, readability
-from layscore.runtime import wordnet
+from layscore.metrics import _wordnet as wordnet
 from layscore.runtime.downloads import Download
 from tests.edition_cases import write_wordnet
 from tests.workspace import read_records

@@ -19,7 +19,7 @@ from layscore.metrics import Context, Pair, lens, load_metric
 from layscore.runtime.cache import Cache
 from layscore.runtime.model import Model
 from layscore.runtime.runtime import Runtime
-from layscore.scoring.jobs import Job
+from layscore.scoring.jobs import Job, run_jobs
 from tests import edition_models
 from tests.edition_cases import real_cases, write_wordnet, written_cases
 from tests.workspace import ROOT, read_scores, write_references, write_submission
@@ -76,9 +76,8 @@ def scored(run, models, cases, cache=None, precision="fp32"):
         Context(runtime, options.locate(options.model, Path())),
     )
     keys = job.add([Pair(**case) for case in cases])
-    job.recall()
-    job.rehearse()
-    job.run()
+    list(job.metric.score([], options, job.context))
+    run_jobs([job])
     return [job.results[key] for key in keys]
 
 
@@ -242,6 +241,35 @@ def test_without_its_files_nothing_is_scored(tmp_path, monkeypatch, protocol, me
     texts = {"articles": ["Mice grew."], "protocol": protocol, "metrics": ["rouge", metric]}
     with pytest.raises(SetupError, match=f"{origin}.*leave {metric} out"):
         layscore.evaluate(["Mice grow."], ["Mice grew."], **texts)
+
+
+def test_lens_is_found_where_its_zip_unpacks(models, tmp_path):
+    inner = shutil.copytree(models["lens"], tmp_path / "LENS" / "LENS")
+    (inner / "checkpoints/model.ckpt").rename(inner / "checkpoints/epoch=5-step=6102.ckpt")
+    (inner / "checkpoints/._epoch=5-step=6102.ckpt").touch()
+    found = values("lens-0.2.0", {"lens": inner.parent}, CASES[:2])
+    assert found == pytest.approx(ORIGINALS["lens-0.2.0"]["written"][:2], abs=1e-4)
+
+
+@pytest.mark.parametrize(
+    ("metric", "file", "source"),
+    [
+        ("lens", "config.json", "FacebookAI/roberta-large@"),
+        ("alignscore", "config.json", "FacebookAI/roberta-base@"),
+        ("summac", edition_models.HEAD_FILE, "https://raw.githubusercontent.com/"),
+    ],
+)
+def test_what_a_local_model_would_download_is_known_beforehand(copies, metric, file, source):
+    options, path = load_metric(metric).Options(model=""), copies[metric]
+    assert options.downloads(str(path), Path()) == []
+    ((path if path.is_dir() else path.parent) / file).unlink()
+    if metric == "lens":
+        (path / "hparams.yaml").write_text("pretrained_model: roberta-large")
+    [needed] = options.downloads(str(path), Path())
+    assert needed.startswith(source)
+    assert options.downloads("lab/model", Path())[0] == "lab/model"
+    with pytest.raises(SetupError, match="There is no"):
+        options.downloads("./absent", Path())
 
 
 def test_summacs_published_head(copies, shared_data):

@@ -1,4 +1,5 @@
 import nltk
+import pyphen
 import pytest
 import textstat
 from hypothesis import given
@@ -50,6 +51,17 @@ def test_readability_is_textstats(text):
         "dcrs": textstat.dale_chall_readability_score(text),
         "cli": textstat.coleman_liau_index(text),
     }
+
+
+def test_new_words_do_not_pile_up_in_pyphen():
+    def remembered():
+        return sum(len(patterns.cache) for patterns in pyphen.hdcache.values())
+
+    before = remembered()
+    text = " ".join(f"blorpta{number}stic" for number in range(300))
+    (result,) = readability.score([Pair(text)], readability.Options(), Context())
+    assert remembered() == before
+    assert result.values["fkgl"] == textstat.flesch_kincaid_grade(text)
 
 
 def test_another_textstat_is_refused(monkeypatch):

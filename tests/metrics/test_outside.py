@@ -71,7 +71,7 @@ def test_a_protocol_that_was_only_found_runs_no_code(tmp_path, capsys, claim):
         ("OUTPUTS = ()", "lacks Options, LIBRARIES"),
         (SOURCE.replace("in pairs]", "in pairs * 2]"), "one Scored for each pair"),
         (SOURCE.replace("in pairs]", "in ()]"), "one Scored for each pair"),
-        (SOURCE.replace('{"n"', '{"m"'), "gave no n"),
+        (SOURCE.replace('{"n"', '{"m"'), "with n"),
     ],
 )
 def test_a_faulty_metric_is_named(tmp_path, source, message):

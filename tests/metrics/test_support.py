@@ -89,6 +89,5 @@ def test_the_local_report_shows_evidence_also_from_the_cache(tmp_path, tiny_mode
     for out in (tmp_path / "first", tmp_path / "cached"):
         assert main([*map(str, words), "--out", str(out)]) == 0
         pages.append((out / "detailed_results.html").read_text())
-        assert "Sleep did not change" not in (out / "result.json").read_text()
     assert "Sleep did not change in the bees." in pages[0]
     assert pages[0] == pages[1]

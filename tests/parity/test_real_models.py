@@ -8,10 +8,10 @@ import pytest
 
 import layscore
 from layscore.metrics import Pair
+from layscore.metrics._bertscore_network import BertScoreModel
+from layscore.metrics._classifier import ClaimClassifier
 from layscore.protocols import load_protocol
 from layscore.runtime.checkpoints import locate
-from layscore.runtime.classifying import ClaimClassifier
-from layscore.runtime.matching import EmbeddingMatcher
 from layscore.runtime.runtime import Runtime
 from layscore.sentences import split_sentences
 from tests import plain_loops
@@ -38,8 +38,8 @@ def require_close(what, values, expected, tolerance):
 
 
 def test_bertscore_keeps_the_leading_space():
-    matcher = EmbeddingMatcher(locate(MODELS["bertscore"]), Runtime(), None)
-    [(ids, _)] = matcher.tokenize(["Yersinia pestis"]).values()
+    matcher = BertScoreModel(locate(MODELS["bertscore"]), Runtime(), None)
+    [(ids, _)] = matcher.read(["Yersinia pestis"]).values()
     assert ids == (0, 854, 268, 38090, 19024, 354, 2)
 
 
@@ -87,8 +87,7 @@ def test_the_stand_in_agrees_with_a_plain_loop(shared_data):
     claims = [[(pair.source, s) for s in split_sentences(pair.summary)] for pair in pairs]
     flat, checkpoint = [claim for group in claims for claim in group], locate(STAND_IN)
     expected = plain_loops.class_log_probabilities(checkpoint.folder, flat)
-    verdicts = ClaimClassifier(checkpoint, Runtime(), 512, None).judge(flat)
-    probabilities = [verdicts[claim].log_probability for claim in flat]
+    probabilities = plain_loops.our_log_probabilities(STAND_IN, flat)[:, 2].tolist()
     require_close("Stand-in log-probabilities", probabilities, expected[:, 2].tolist(), 1e-3)
     accepted = (expected.argmax(dim=1) == 2).float().split([len(group) for group in claims])
     shares = [r.values["consistent"] for r in plain_loops.ours("factcc", STAND_IN, pairs)]
@@ -113,9 +112,11 @@ def test_factcc_agrees_with_the_stored_values(shared_data):
         pytest.skip("FactCC's checkpoint cannot be downloaded; FACTCC_CHECKPOINT can name a folder")
     records = read_records(shared_data / "factuality/factcc-stored.jsonl")[:SLICE]
     claims = [[(r["article"], line) for line in r["summary_lines"]] for r in records]
-    verdicts = ClaimClassifier(checkpoint, Runtime(), 512, None).judge(sum(claims, []))  # noqa: RUF017
+    classifier = ClaimClassifier(checkpoint, Runtime(), 512, None)
+    encoded = classifier.encode(claim for group in claims for claim in group)
+    verdicts = classifier.verdicts(encoded.values())
     agreement = fmean(
-        abs(fmean(verdicts[claim].consistent for claim in group) - record["FactCC"]) < 1e-3
+        abs(fmean(verdicts[encoded[claim]] for claim in group) - record["FactCC"]) < 1e-3
         for group, record in zip(claims, records, strict=True)
     )
     print(f"\nFactCC equals the stored value on {agreement:.0%} of {len(records)} summaries")

@@ -5,9 +5,9 @@ from pathlib import Path
 import pytest
 
 import layscore
+from layscore.metrics._bartscore_network import BartScoreModel
+from layscore.metrics._bertscore_network import BertScoreModel
 from layscore.runtime.cache import Cache, content_key
-from layscore.runtime.likelihood import LikelihoodScorer
-from layscore.runtime.matching import EmbeddingMatcher
 from tests import tiny_models as tiny
 from tests.workspace import summary, tiny_protocol, write_references, write_submission
 
@@ -42,9 +42,9 @@ def work(monkeypatch):
 
         monkeypatch.setattr(owner, f"_{name}", counted)
 
-    count(EmbeddingMatcher, "embed")
-    count(LikelihoodScorer, "encode")
-    count(LikelihoodScorer, "decode")
+    count(BertScoreModel, "embed")
+    count(BartScoreModel, "encode")
+    count(BartScoreModel, "decode")
     return counts
 
 
@@ -63,7 +63,7 @@ def test_a_resubmission_pays_only_for_its_changed_line(score, work):
 def test_a_killed_run_resumes(score, work, monkeypatch):
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
         patch.setattr(
-            LikelihoodScorer, "_decode", lambda *_: (_ for _ in ()).throw(KeyboardInterrupt)
+            BartScoreModel, "_decode", lambda *_: (_ for _ in ()).throw(KeyboardInterrupt)
         )
         score()
     score()

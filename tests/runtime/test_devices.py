@@ -4,7 +4,7 @@ import pytest
 import torch
 
 from layscore import SetupError
-from layscore.runtime import devices
+from layscore.runtime import devices, runtime
 from layscore.runtime.checkpoints import locate
 from layscore.runtime.model import Model
 from layscore.runtime.runtime import Runtime
@@ -32,8 +32,9 @@ def cuda_fails(monkeypatch):
         monkeypatch.setattr(torch.cuda, "get_device_capability", lambda: (6, 0))
         monkeypatch.setattr(torch.cuda, "get_arch_list", lambda: ["sm_75", "sm_90"])
 
-    monkeypatch.setattr(devices, "cuda_fault", devices.cuda_fault.__wrapped__)
-    return fail_with
+    runtime.cuda_fault.cache_clear()
+    yield fail_with
+    runtime.cuda_fault.cache_clear()
 
 
 @pytest.mark.parametrize(("words", "cause"), [*FAULTS.items(), (None, "built without CUDA")])
@@ -49,6 +50,6 @@ def test_auto_takes_the_cpu_and_says_what_is_wrong_with_the_gpu(cuda_fails, monk
     warnings = []
     monkeypatch.setattr(devices.log, "warning", lambda text, *args: warnings.append(text % args))
     cuda_fails("CUDA error: no kernel image is available for execution on the device")
-    assert devices.choose_backend(Runtime()).device.type == "cpu"
+    assert Runtime().choose_device() == "cpu"
     devices.announce_device(Runtime())
     assert "Tesla P100" in warnings[-1]

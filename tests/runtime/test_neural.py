@@ -8,13 +8,14 @@ import transformers
 from safetensors.torch import load_file
 
 from layscore import SetupError
-from layscore.metrics import Context, Pair, load_metric
-from layscore.runtime import devices
+from layscore.metrics import Context, Pair, factcc, load_metric
+from layscore.metrics._classifier import ClaimClassifier
+from layscore.runtime import devices, kernels
 from layscore.runtime import model as model_module
 from layscore.runtime.checkpoints import locate
-from layscore.runtime.classifying import ClaimClassifier
 from layscore.runtime.model import Model
 from layscore.runtime.runtime import Runtime
+from tests import edition_models
 from tests import plain_loops as plain
 from tests import tiny_models as tiny
 from tests.plain_loops import ours, values
@@ -35,7 +36,7 @@ DEVICE = "cuda" if torch.cuda.is_available() else "cpu"
 
 @pytest.fixture(params=["fast", "portable"])
 def either_kernel(request, monkeypatch):
-    monkeypatch.setattr(devices, "onednn_pays", lambda dtype: request.param == "fast")
+    monkeypatch.setattr(kernels, "onednn_pays", lambda dtype: request.param == "fast")
 
 
 @pytest.mark.parametrize(
@@ -45,8 +46,8 @@ def either_kernel(request, monkeypatch):
 def test_float32_takes_onednn_only_on_amd_with_avx512(monkeypatch, name, vectors, chosen):
     monkeypatch.setattr(torch.cpu, "get_capabilities", lambda: {"cpu_name": name}, raising=False)
     monkeypatch.setattr(torch.backends.cpu, "get_cpu_capability", lambda: vectors)
-    assert devices.onednn_pays(torch.float32) == chosen
-    assert devices.onednn_pays(torch.bfloat16)
+    assert kernels.onednn_pays(torch.float32) == chosen
+    assert kernels.onednn_pays(torch.bfloat16)
 
 
 def test_bertscore_equals_a_plain_loop(tiny_models, either_kernel):
@@ -119,12 +120,24 @@ def test_any_seq2seq_model_loads(tmp_path):
 def test_classifiers_equal_a_plain_loop(tmp_path, either_kernel, architecture, tokenizer, settings):
     name = f"{architecture}ForSequenceClassification"
     folder = tiny.build(tmp_path, name, tokenizer(), **settings, **tiny.NLI)
-    verdicts = ClaimClassifier(locate(str(folder)), Runtime(), 512, None).judge(CLAIMS)
+    classifier = ClaimClassifier(locate(str(folder)), Runtime(), 512, None)
+    pairs = list(classifier.encode(CLAIMS).values())
     expected = plain.class_log_probabilities(folder, CLAIMS)
-    ordered = [verdicts[claim] for claim in CLAIMS]
-    assert [v.log_probability for v in ordered] == pytest.approx(expected[:, 2].tolist(), abs=1e-4)
-    assert [v.consistent for v in ordered] == (expected.argmax(dim=1) == 2).tolist()
-    assert [v.cut for v in ordered] == [False, False, False, True] * 2
+    assert (plain.our_log_probabilities(folder, CLAIMS) - expected).abs().max() < 1e-4
+    assert list(map(classifier.verdicts(pairs).get, pairs)) == (expected.argmax(1) == 2).tolist()
+    assert [pair.cut for pair in pairs] == [False, False, False, True] * 2
+
+
+def test_albert_gets_its_token_types(tmp_path):
+    folder = edition_models.build_summac(tmp_path)
+    model, tokenizer = plain.load(folder, "AutoModelForSequenceClassification")
+    inputs = tokenizer("The mice grew.", "Mice grew.", return_token_type_ids=True)
+    typed = model(**{name: torch.tensor([row]) for name, row in inputs.items()}).logits
+    untyped = model(torch.tensor([inputs.input_ids])).logits
+    pair = Pair("Mice grew.", source="The mice grew.")
+    assert (typed.softmax(1) - untyped.softmax(1))[0, 0].abs() > 1e-3
+    found = values(ours("entailment", folder, [pair], consistent_label=0))
+    assert found == pytest.approx([typed.softmax(1)[0, 0].item()], abs=1e-5)
 
 
 @pytest.fixture(scope="module")
@@ -155,15 +168,22 @@ def test_factcc_never_guesses_the_class(undecided):
         ours("factcc", undecided[0], [])
 
 
-def test_the_original_factcc_layout_loads(undecided, tmp_path):
+def test_the_original_factcc_layout_loads(undecided, tmp_path, monkeypatch):
     folder, pairs = undecided
     config = json.loads((folder / "config.json").read_text())
     old = {key: config[key] for key in (*tiny.ENCODER, "vocab_size", "type_vocab_size")}
     old |= {"finetuning_task": "factcc_generated", "num_labels": 2, "torchscript": False}
     (tmp_path / "config.json").write_text(json.dumps(old))
     torch.save(load_file(folder / "model.safetensors"), tmp_path / "pytorch_model.bin")
+    options = factcc.Options(model=str(tmp_path))
+    assert options.downloads(options.model, tmp_path) == ["google-bert/bert-base-uncased"]
     vocabulary = transformers.AutoTokenizer.from_pretrained(folder).get_vocab()
-    (tmp_path / "vocab.txt").write_text("\n".join(sorted(vocabulary, key=vocabulary.get)))
+    (bert := tmp_path / "bert").mkdir()
+    (bert / "vocab.txt").write_text("\n".join(sorted(vocabulary, key=vocabulary.get)))
+    monkeypatch.setattr(factcc, "fetch_files", lambda *_: bert)
+    assert values(ours("factcc", tmp_path, pairs)) == pytest.approx([2 / 5])
+    (bert / "vocab.txt").rename(tmp_path / "vocab.txt")
+    assert options.downloads(options.model, tmp_path) == []
     assert values(ours("factcc", tmp_path, pairs)) == pytest.approx([2 / 5])
 
 
@@ -273,7 +293,7 @@ def test_attention_is_torchs_however_large_the_scores(either_kernel, dtype, mask
     }
     options = {"attn_mask": masks.get(masking), "is_causal": masking == "causal"}
     attend = torch.nn.functional.scaled_dot_product_attention
-    with devices.Backend(torch.device("cpu"), dtype).autocast():
+    with kernels.autocast(torch.device("cpu"), dtype):
         mixed = attend(q, k, v, **options)
     exact = attend(q.float(), k.float(), v.float(), **options)
     assert (mixed - exact).abs().max() < (1e-4 if dtype == torch.float32 else 0.06)

@@ -1,13 +1,15 @@
 import random
 from types import SimpleNamespace
+from unittest import mock
 
 import pytest
+import torch
 
+from layscore.metrics import alignscore
+from layscore.metrics._classifier import ClaimClassifier
+from layscore.metrics._passages import AlignScoreModel, Claim
+from layscore.runtime import kernels
 from layscore.runtime.checkpoints import locate
-from layscore.runtime.classifying import ClaimClassifier
-from layscore.runtime.consistency import AlignScoreJudge, Claim
-from layscore.runtime.devices import Backend
-from layscore.runtime.published import locate_alignscore
 from layscore.runtime.runtime import Runtime
 from layscore.runtime.screening import Screen
 from tests import edition_models
@@ -23,12 +25,13 @@ def screen_with(error):
     exactly = []
 
     def compute(model, items):
-        if model == "rough":
+        if model.dtype == torch.bfloat16:
             return {item: item + error(item) for item in items}
         exactly.extend(items)
         return {item: item for item in items}
 
-    return Screen(SimpleNamespace(for_screening=lambda: "rough"), compute), exactly
+    with mock.patch.object(kernels, "bfloat16_pays", lambda device: True):
+        return Screen(SimpleNamespace(dtype=torch.float32, device=None), compute), exactly
 
 
 def spread(count, width=8, seed=0):
@@ -75,7 +78,7 @@ def sentences(count):
 def both_ways(monkeypatch, make):
     """Without screening and with it, whatever the processor."""
     for gains in (False, True):
-        monkeypatch.setattr(Backend, "gains_from_bfloat16", gains)
+        monkeypatch.setattr(kernels, "bfloat16_pays", lambda device, gains=gains: gains)
         yield make()
 
 
@@ -86,20 +89,17 @@ def test_a_screened_classifier_gives_float32s_verdicts(tmp_path, monkeypatch):
         monkeypatch, lambda: ClaimClassifier(locate(str(folder)), Runtime("cpu"), 512, None)
     )
     claims = list(zip(sentences(300), reversed(sentences(300)), strict=True))
-    expected = {claim: verdict.consistent for claim, verdict in plain.judge(claims).items()}
+    pairs = plain.encode(claims).values()
+    expected = {pair: row[0] >= row[1] for pair, row in plain.log_probabilities(pairs).items()}
     assert len(set(expected.values())) == 2
-    assert {c: d.consistent for c, d in screened.decide(claims).items()} == expected
+    assert screened.verdicts(pairs) == expected
     assert 0 < screened.screen.confirmed < screened.screen.screened / 2
 
 
 def test_screened_alignscore_gives_float32s_best_chunk(tmp_path, monkeypatch):
     file = edition_models.build_alignscore(tmp_path, gain=1.5)
-    judges = list(
-        both_ways(
-            monkeypatch,
-            lambda: AlignScoreJudge(locate_alignscore(str(file), tmp_path), Runtime("cpu")),
-        )
-    )
+    checkpoint = alignscore.Options(model="").locate(str(file), tmp_path)
+    judges = list(both_ways(monkeypatch, lambda: AlignScoreModel(checkpoint, Runtime("cpu"))))
     texts = sentences(36)
     claims = [Claim(text, tuple(texts[6:]), ("only_first",) * 30) for text in texts[:6]]
     plain, screened = ([max(row) for row in judge.entailments(claims)] for judge in judges)

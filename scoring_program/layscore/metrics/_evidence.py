@@ -1,17 +1,18 @@
 """A summary's claims, and the article sentences that bear on each."""
 
-from __future__ import annotations
-
 import functools
 import math
 import re
 from collections import defaultdict
+from collections.abc import Sequence
+from statistics import fmean
 
 import bm25s
 import numpy as np
 from bm25s.stopwords import STOPWORDS_EN
 from nltk.stem.porter import PorterStemmer
 
+from layscore.metrics import Evidence
 from layscore.sentences import split_sentences
 
 EVIDENCE_SENTENCES = 3
@@ -37,8 +38,10 @@ def terms(text: str) -> list[str]:
     return [_stem(word) for word in _WORD.findall(text.lower()) if word not in STOPWORDS_EN]
 
 
-def distinct_words(text: str) -> int:
-    return len(set(_WORD.findall(text.lower()))) or 1
+def mean_over_claims(claims: Sequence[Sequence[Evidence]]) -> float:
+    """Each counts in its weakest wording, and weighs as much as its first has distinct words."""
+    weights = [len(set(_WORD.findall(claim[0].sentence.lower()))) or 1 for claim in claims]
+    return fmean([min(wording.value for wording in claim) for claim in claims], weights)
 
 
 def claims_of(summary: str, most_words: int | None = None) -> list[list[str]]:

@@ -1,7 +1,5 @@
 """BARTScore: the mean log-likelihood per token of the summary, given the article."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from statistics import fmean
 
@@ -10,14 +8,8 @@ from pydantic import Field
 from layscore.metrics import Context, ModelOptions, Pair, Scored, column
 
 OUTPUTS = ("log_likelihood",)
-COLUMNS = [
-    column(
-        "BARTScore",
-        "log_likelihood",
-        "Factuality",
-        "Log-likelihood per token, given the article. It is negative, and -2 beats -3.",
-    )
-]
+_MEANS = "Log-likelihood per token, given the article. It is negative, and -2 beats -3."
+COLUMNS = [column("BARTScore", "log_likelihood", "Factuality", _MEANS)]
 MODEL = "facebook/bart-large-cnn@37f520fa929c961707657b28798b30c003dd100b"
 LIBRARIES = ("torch", "transformers")
 READS_SOURCE = True
@@ -32,10 +24,10 @@ class Options(ModelOptions):
 
 
 def score(pairs: Sequence[Pair], options: Options, context: Context) -> Iterator[Scored]:
-    from layscore.runtime.likelihood import LikelihoodScorer
+    from layscore.metrics._bartscore_network import BartScoreModel
 
-    scorer = context.keep(LikelihoodScorer, context.checkpoint, context.runtime, options.max_tokens)
+    model = context.keep(BartScoreModel, context.checkpoint, context.runtime, options.max_tokens)
     ending = "\n" if options.append_newline else ""
-    for window in scorer.model.windows(pairs, lambda pair: pair.source):
-        for target in scorer.score([(pair.source, pair.summary + ending) for pair in window]):
-            yield Scored({"log_likelihood": fmean(target.log_probabilities)}, cut=target.cut)
+    for run in model.runs_sharing(pairs, lambda pair: pair.source):
+        for tokens, cut in model.log_probabilities([(p.source, p.summary + ending) for p in run]):
+            yield Scored({"log_likelihood": fmean(tokens)}, cut)

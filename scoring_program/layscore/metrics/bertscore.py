@@ -3,26 +3,15 @@
 With several references, each output is its best over them, so F1 and recall may come from two.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
-from itertools import islice
 
 from pydantic import PositiveInt
 
 from layscore.metrics import Context, ModelOptions, Pair, Scored, column
 
 OUTPUTS = ("f1", "precision", "recall")
-COLUMNS = [
-    column(
-        "BERTScore",
-        "f1",
-        "Relevance",
-        "Closeness in meaning to the reference (F1).",
-        scale=100,
-        range=(-100, 100),
-    )
-]
+_MEANS = "Closeness in meaning to the reference (F1)."
+COLUMNS = [column("BERTScore", "f1", "Relevance", _MEANS, scale=100, range=(-100, 100))]
 MODEL = "FacebookAI/roberta-large@722cf37b1afa9454edce342e7895e588b6ff1d59"
 LIBRARIES = ("torch", "transformers", "bert-score")
 READS_SOURCE = False
@@ -35,21 +24,27 @@ class Options(ModelOptions):
 
 
 def score(pairs: Sequence[Pair], options: Options, context: Context) -> Iterator[Scored]:
-    from layscore.runtime.matching import EmbeddingMatcher
+    from layscore.metrics._bertscore_network import BertScoreModel
 
-    matcher = context.keep(EmbeddingMatcher, context.checkpoint, context.runtime, options.layer)
+    model = context.keep(BertScoreModel, context.checkpoint, context.runtime, options.layer)
     always = {}
-    if matcher.layer_is_guessed:
+    if model.layer_is_guessed:
         always["bertscore-layer"] = (
-            f"were compared at layer {matcher.layer} of {context.checkpoint.name}, a name that is "
+            f"were compared at layer {model.layer} of {context.checkpoint.name}, a name that is "
             "not in bert-score's table: to choose another, set metrics.bertscore.layer"
         )
-    cut = f"have a reference that BERTScore reads only up to {matcher.max_tokens} tokens"
-    for window in matcher.model.windows(pairs, lambda pair: pair.references):
-        texts = [(reference, pair.summary) for pair in window for reference in pair.references]
-        remaining = iter(matcher.match(texts))
-        for pair in window:
-            matches = list(islice(remaining, len(pair.references)))
-            values = {name: max(getattr(match, name) for match in matches) for name in OUTPUTS}
-            remarks = {"reference-window": cut} if any(m.reference_cut for m in matches) else {}
-            yield Scored(values, cut=matches[0].cut, remarks=always | remarks)
+    cut = f"have a reference that BERTScore reads only up to {model.max_tokens} tokens"
+    for run in model.runs_sharing(pairs, lambda pair: pair.references):
+        tokens = model.read(text for pair in run for text in (*pair.references, pair.summary))
+        done = model.match(
+            [(tokens[p.summary][0], tokens[r][0]) for p in run for r in p.references]
+        )
+        for pair in run:
+            ids, is_cut = tokens[pair.summary]
+            matches = [done[ids][tokens[reference][0]] for reference in pair.references]
+            rows = [(2 * p * r / ((p + r) or 1), p, r) for p, r in matches]
+            values = dict(zip(OUTPUTS, map(max, zip(*rows, strict=True)), strict=True))
+            remarks = (
+                {"reference-window": cut} if any(tokens[r][1] for r in pair.references) else {}
+            )
+            yield Scored(values, is_cut, remarks=always | remarks)

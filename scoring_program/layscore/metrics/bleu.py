@@ -3,37 +3,21 @@
 A dataset's score comes from its summed counts. An example's own value is only for display.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING
+from typing import Any
 
 from layscore.metrics import Context, Pair, Record, Scored, column
 
-if TYPE_CHECKING:
-    import numpy as np
-    from numpy.typing import NDArray
-
 OUTPUTS = ("bleu",)
-COLUMNS = [
-    column(
-        "BLEU",
-        "bleu",
-        "Relevance",
-        "Runs of up to four words shared with the references, over a whole dataset.",
-        decimals=2,
-        range=(0, 100),
-    )
-]
+_MEANS = "Runs of up to four words shared with the references, over a whole dataset."
+COLUMNS = [column("BLEU", "bleu", "Relevance", _MEANS, decimals=2, range=(0, 100))]
 LIBRARIES = ("sacrebleu",)
 READS_SOURCE = False
 SEVERAL_REFERENCES = True
 WORST = {"bleu": 0.0}
 _ORDERS = 4
 
-
-class Options(Record):
-    pass
+Options = Record
 
 
 def score(pairs: Sequence[Pair], options: Options, context: Context) -> Iterator[Scored]:
@@ -53,7 +37,7 @@ def worst_statistics(pair: Pair, options: Options) -> tuple[float, ...]:
     return 0, copy.statistics[1], *[0] * _ORDERS, *copy.statistics[-_ORDERS:]
 
 
-def from_totals(totals: NDArray[np.float64]) -> dict[str, NDArray[np.float64]]:
+def from_totals(totals: Any) -> dict[str, Any]:
     """The last axis holds both lengths, then each order's matched n-grams, then all its n-grams."""
     import numpy as np
 

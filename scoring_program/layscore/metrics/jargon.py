@@ -7,8 +7,6 @@ general English. Over the summary's distinct words, without the commonest, Jargo
     0.3 * mean rarity of the ten hardest     which padding it does not lower.
 """
 
-from __future__ import annotations
-
 import functools
 import re
 from collections.abc import Iterator, Sequence
@@ -19,16 +17,9 @@ from layscore.errors import SetupError
 from layscore.metrics import Context, Evidence, Pair, Record, Scored, column
 
 OUTPUTS = ("jargon",)
+_MEANS = "How rare the summary's words are in everyday English, from 0 to 5."
 COLUMNS = [
-    column(
-        "Jargon",
-        "jargon",
-        "Readability",
-        "How rare the summary's words are in everyday English, from 0 to 5.",
-        direction="lower",
-        decimals=3,
-        range=(0, 5),
-    )
+    column("Jargon", "jargon", "Readability", _MEANS, direction="lower", decimals=3, range=(0, 5))
 ]
 LIBRARIES = ("wordfreq",)
 READS_SOURCE = False

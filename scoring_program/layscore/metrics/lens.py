@@ -1,50 +1,42 @@
 """LENS: a learned rating, from 0 to 100, of a summary as a simplification of the abstract."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from statistics import NormalDist
 from typing import Literal
 
-from layscore.metrics import Context, ModelOptions, Pair, Scored, column
-from layscore.runtime.checkpoints import Checkpoint
-from layscore.runtime.published import locate_lens
+from layscore.metrics import Context, Pair, Scored, column
+from layscore.metrics._lightning import LightningOptions, hyperparameters
 
 OUTPUTS = ("lens",)
-COLUMNS = [
-    column(
-        "LENS",
-        "lens",
-        "Readability",
-        "A learned rating of simplification.",
-        decimals=2,
-        range=(0, 100),
-    )
-]
+_MEANS = "A learned rating of simplification."
+COLUMNS = [column("LENS", "lens", "Readability", _MEANS, decimals=2, range=(0, 100))]
 MODEL = "davidheineman/lens"
 LIBRARIES = ("torch", "transformers")
 READS_SOURCE = True
 WORST = {"lens": 0.0}
-_MAX_TOKENS = {"0.1.1": 512, "0.2.0": 510}
+_TOKENS = {"0.1.1": 512, "0.2.0": 510}
 _BATCH = 8
 
 
-class Options(ModelOptions):
+class Options(LightningOptions):
+    HUB_FILES = "checkpoints/model.ckpt", "hparams.yaml"
+    REMEDY = (
+        "2025's LENS is davidheineman/lens on huggingface.co; 2024's is the zip at "
+        "https://drive.usercontent.google.com/download?id=179cuRZdJZEtEObovVf_KPhNFWnMF8pkN. "
+        "Give a copy with --model lens=PATH or in protocol.yaml, or leave lens out with --metrics."
+    )
     package: Literal["0.1.1", "0.2.0"] = "0.2.0"  # the version of lens-metric to reproduce
     append_newline: bool = False
 
-    @property
-    def has_batch_mates(self) -> bool:
-        return self.package == "0.1.1"
-
-    def locate(self, model: str, base: Path) -> Checkpoint:
-        return locate_lens(model, base)
+    def encoder(self, tensors: Path) -> tuple[str, Path, list[Path]]:
+        path, settings = hyperparameters(tensors)
+        return str(settings.get("pretrained_model")), path.parent, [path]
 
 
 def groups(pairs: Sequence[Pair], options: Options) -> list[list[int]] | None:
     """0.1.1 sorts a dataset by the abstracts' lengths, and normalises each eight together."""
-    if not options.has_batch_mates:
+    if options.package != "0.1.1":
         return None
     import numpy as np
 
@@ -55,16 +47,13 @@ def groups(pairs: Sequence[Pair], options: Options) -> list[list[int]] | None:
 
 
 def score(pairs: Sequence[Pair], options: Options, context: Context) -> Iterator[Scored]:
-    from layscore.runtime.simplicity import SimplicityRater
+    from layscore.metrics._lens_network import LensModel
 
-    rater = context.keep(
-        SimplicityRater, context.checkpoint, context.runtime, _MAX_TOKENS[options.package]
-    )
-    ending = "\n" if options.append_newline else ""
-    together = options.has_batch_mates
-    for window in rater.model.windows(pairs, lambda pair: together or pair.source):
-        triples = [(_abstract(p), p.summary.lower() + ending, p.reference.lower()) for p in window]
-        for rating, cut in rater.rate(triples, together):
+    model = context.keep(LensModel, context.checkpoint, context.runtime, _TOKENS[options.package])
+    ending, together = "\n" if options.append_newline else "", options.package == "0.1.1"
+    for run in model.runs_sharing(pairs, lambda pair: together or pair.source):
+        triples = [(_abstract(p), p.summary.lower() + ending, p.reference.lower()) for p in run]
+        for rating, cut in model.rate(triples, together):
             yield Scored({"lens": 100 * NormalDist().cdf(rating)}, cut)
 
 

@@ -3,8 +3,7 @@
 textstat 0.7.5 differs only in counting syllables by CMUdict, which the option `syllables` gives.
 """
 
-from __future__ import annotations
-
+import copy
 import functools
 import hashlib
 import operator
@@ -18,25 +17,10 @@ from layscore.errors import SetupError
 from layscore.metrics import Context, Pair, Record, Scored, column
 
 OUTPUTS = ("fkgl", "dcrs", "cli")
+_grade = functools.partial(column, direction="lower", decimals=2)
 COLUMNS = [
-    column(
-        "FKGL",
-        "fkgl",
-        "Readability",
-        "Flesch-Kincaid grade level.",
-        direction="lower",
-        decimals=2,
-        range=(-16, None),
-    ),
-    column(
-        "DCRS",
-        "dcrs",
-        "Readability",
-        "Dale-Chall readability score.",
-        direction="lower",
-        decimals=2,
-        range=(0, None),
-    ),
+    _grade("FKGL", "fkgl", "Readability", "Flesch-Kincaid grade level.", range=(-16, None)),
+    _grade("DCRS", "dcrs", "Readability", "Dale-Chall readability score.", range=(0, None)),
 ]
 LIBRARIES = ("textstat", "pyphen")
 READS_SOURCE = False
@@ -71,6 +55,11 @@ def score(pairs: Sequence[Pair], options: Options, context: Context) -> Iterator
         yield Scored(values)
 
 
+class _Forgetful(dict[str, Any]):
+    def __setitem__(self, key: str, value: Any) -> None:
+        pass
+
+
 def _textstat(syllables: str) -> Any:
     remedy = "Run: pip install textstat==0.7.3 'setuptools<81'"
     if (installed := version("textstat")) not in _AGREEING_VERSIONS:
@@ -85,6 +74,8 @@ def _textstat(syllables: str) -> Any:
     # Our own instance: a caller may have changed the shared one's language or rounding.
     statistics = textstatistics()
     # textstat remembers 128 words; a corpus repeats tens of thousands.
+    statistics.pyphen.hd = patterns = copy.copy(statistics.pyphen.hd)
+    patterns.cache = _Forgetful()  # pyphen's own keeps every word for ever
     statistics.pyphen.positions = _remember(statistics.pyphen.positions)
     statistics.is_difficult_word = _remember(statistics.is_difficult_word)
     if syllables == "cmudict":

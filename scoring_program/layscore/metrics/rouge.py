@@ -1,7 +1,5 @@
 """ROUGE-1, ROUGE-2 and ROUGE-L, as `rouge-score` defines them."""
 
-from __future__ import annotations
-
 import functools
 import itertools
 from collections.abc import Callable, Iterable, Iterator, Sequence

@@ -1,1 +1,1 @@
-"""Devices, checkpoints, batching and cached states. The only room that imports torch."""
+"""Devices, checkpoints, batching and the cache. It knows no metric."""

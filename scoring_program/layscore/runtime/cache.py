@@ -1,7 +1,5 @@
 """A content-addressed store on disk. Whatever goes wrong with it counts as a miss."""
 
-from __future__ import annotations
-
 import contextlib
 import hashlib
 import json
@@ -11,6 +9,8 @@ import re
 import secrets
 from pathlib import Path
 
+import platformdirs
+
 log = logging.getLogger(__name__)
 
 MAX_BYTES = 10 * 2**30
@@ -19,8 +19,6 @@ _ENTRY_NAME = re.compile(r"[0-9a-f]{64}(\.[0-9a-f]{8})?")
 
 
 def default_folder() -> Path:
-    import platformdirs  # not at the top: `make gpu-check` has only torch and transformers
-
     return Path(os.environ.get("LAYSCORE_CACHE") or platformdirs.user_cache_dir("layscore"))
 
 

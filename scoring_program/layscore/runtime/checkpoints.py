@@ -1,7 +1,5 @@
 """Finding a model's files: in a folder, in the hub's local cache, or by downloading them."""
 
-from __future__ import annotations
-
 import contextlib
 import fnmatch
 import hashlib
@@ -14,27 +12,32 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from layscore.errors import SetupError
-from layscore.runtime import hub
+from layscore.runtime.downloads import cached_file, fetch_files, list_files
 
 _SETTINGS = ("*.json", "*.txt", "*.model")
 _WEIGHTS = ("model*.safetensors", "pytorch_model*.bin")  # in order of preference
 VOCABULARIES = ("tokenizer.json", "vocab.json", "vocab.txt", "*.model")
+_NEEDS = "it needs config.json, and model.safetensors or pytorch_model.bin with all its parts"
+REMEDY = "Or name a folder that holds it in protocol.yaml (or with --model METRIC=DIR)."
 
 
 @dataclass(frozen=True)
 class Checkpoint:
-    """A model on this machine. `revision` is the hub's commit or a hash of the folder."""
+    """A model on this machine. `revision` is the hub's commit or a hash of the files."""
 
     name: str
     folder: Path
     revision: str
+    tensors: Path | None = None  # weights in a file of their authors' own format
+    tokenizer: Path | None = None  # its folder, where that is another
 
     def __str__(self) -> str:
         return f"{self.name}@{self.revision}"
 
     @property
     def weights(self) -> list[Path]:
-        return next(filter(None, (sorted(self.folder.glob(p)) for p in _WEIGHTS)), [])
+        usual = next(filter(None, (sorted(self.folder.glob(p)) for p in _WEIGHTS)), [])
+        return [self.tensors, *usual] if self.tensors else usual
 
 
 def read_ahead(checkpoints: Iterable[Checkpoint]) -> None:
@@ -65,54 +68,71 @@ def is_folder_name(model: str) -> bool:
     return model.startswith((".", "~")) or Path(model).is_absolute() or model.count("/") > 1
 
 
-def locate(model: str, base: Path = Path()) -> Checkpoint:
-    """`model` is a folder, which may be relative to `base`, or a hub name with optional @commit."""
+def local_folder(model: str, base: Path) -> Path | None:
+    """The folder that `model` names, which may be relative to `base`. None for a hub name."""
     folder = base / Path(model).expanduser()
     if not (is_folder_name(model) or folder.is_dir()):
-        folder = _hub_folder(model)
-        return Checkpoint(model.partition("@")[0], folder, folder.name)
-    if not (holds(folder, "config.json") and holds(folder, *_WEIGHTS)):
+        return None
+    if not _is_whole(folder):
+        raise SetupError(f"There is no model in {folder}: {_NEEDS}. Put it there. {REMEDY}")
+    return folder
+
+
+def locate(model: str, base: Path = Path()) -> Checkpoint:
+    """`model` is a folder, or a hub name with an optional @commit."""
+    if folder := local_folder(model, base):
+        files = sorted(p for pattern in (*_SETTINGS, *_WEIGHTS) for p in folder.glob(pattern))
+        return Checkpoint(folder.resolve().name, folder, hash_files(files, with_names=True))
+    folder = _hub_folder(model)
+    return Checkpoint(model.partition("@")[0], folder, folder.name)
+
+
+def downloads(model: str, base: Path) -> list[str]:
+    """What `locate` would fetch on a bare machine. A folder that lacks something is refused."""
+    if folder := local_folder(model, base):
+        require_tokenizer(folder)
+    return [] if folder else [model]
+
+
+def require_tokenizer(folder: Path) -> None:
+    """transformers would build a tokenizer that knows no word, and go on."""
+    if not holds(folder, *VOCABULARIES):
         raise SetupError(
-            f"There is no model in {folder}: it needs config.json, and model.safetensors or "
-            "pytorch_model.bin. Put the checkpoint there, or name another in protocol.yaml "
-            "(or with --model METRIC=DIR)."
+            f"The model in {folder} has no tokenizer. Copy its tokenizer.json, or its "
+            "vocabulary files, into that folder."
         )
-    return Checkpoint(folder.resolve().name, folder, _hash_folder(folder))
 
 
 def holds(folder: Path, *patterns: str) -> bool:
     return any(path.is_file() for pattern in patterns for path in folder.glob(pattern))
 
 
-def _hash_folder(folder: Path) -> str:
+def hash_files(files: Iterable[Path], with_names: bool = False) -> str:
     digest = hashlib.sha256()
-    for path in sorted(p for pattern in (*_SETTINGS, *_WEIGHTS) for p in folder.glob(pattern)):
+    for path in files:
         try:
             with path.open("rb") as file:
-                digest.update(path.name.encode() + hashlib.file_digest(file, "sha256").digest())
+                digest.update(path.name.encode() if with_names else b"")
+                digest.update(hashlib.file_digest(file, "sha256").digest())
         except OSError as error:
             raise SetupError(f"Cannot read {path}: {error.strerror}. Copy it again.") from None
     return digest.hexdigest()[:40]
 
 
 def _hub_folder(model: str) -> Path:
-    if (config := hub.cached_file(model, "config.json")) and _is_whole(config.parent):
+    config = cached_file(model, "config.json")
+    if config and _is_whole(config.parent) and holds(config.parent, *VOCABULARIES):
         return config.parent
-    remedy = "Or name a folder that holds it in protocol.yaml (or with --model METRIC=DIR)."
-    files = [file for file in hub.list_files(model, remedy) if "/" not in file]
+    files = [file for file in list_files(model, REMEDY) if "/" not in file]
     weights = next(filter(None, (fnmatch.filter(files, pattern) for pattern in _WEIGHTS)), [])
     if not weights or "config.json" not in files:
-        raise SetupError(
-            f"{model} on the hub is not a transformers model: it needs config.json, and "
-            f"model.safetensors or pytorch_model.bin. Check the name. {remedy}"
-        )
+        raise SetupError(f"{model} is not a transformers model: {_NEEDS}. Check the name. {REMEDY}")
     settings = [file for pattern in _SETTINGS for file in fnmatch.filter(files, pattern)]
     # Weights are fetched last, so a folder that has them is whole.
-    return hub.fetch_files(model, [*settings, *weights], remedy)
+    return fetch_files(model, [*settings, *weights], REMEDY)
 
 
 def _is_whole(folder: Path) -> bool:
-    shards = list(folder.glob("*-of-*"))
-    count = shards[0].stem.rpartition("-")[2] if shards else ""
-    lacks_shards = count.isdecimal() and len(shards) < int(count)
-    return holds(folder, *_WEIGHTS) and holds(folder, *VOCABULARIES) and not lacks_shards
+    weights = Checkpoint("", folder, "").weights
+    parts = weights[0].stem.rpartition("-of-")[2] if weights else ""
+    return holds(folder, "config.json") and len(weights) >= (int(parts) if parts.isdecimal() else 1)

@@ -1,152 +1,21 @@
-"""Where a network runs, in which precision, and on which matrix kernels."""
-
-from __future__ import annotations
+"""What networks need of torch's global state: a device, its memory, and plain arithmetic."""
 
 import contextlib
-import functools
 import gc
-import itertools
 import logging
 from collections.abc import Iterator
-from dataclasses import dataclass
 from typing import Any
 
 import torch
-from torch import Tensor, nn
-from torch.nn.functional import scaled_dot_product_attention
-from torch.overrides import TorchFunctionMode
 
-from layscore.errors import SetupError
-from layscore.runtime.runtime import Runtime
+from layscore.runtime.kernels import lacks_bfloat16
+from layscore.runtime.runtime import Runtime, cuda_fault
 
 log = logging.getLogger(__name__)
 
-_LARGE_ATTENTION = 200 * 200  # below this many scores, one fused call beats a call per head
-_MOST_CLASSES = 3  # a layer this narrow gives a verdict, which bfloat16 would round coarsely
-# Blocks whose activation directly follows a linear layer. Any other just runs as it is.
-_FEED_FORWARDS = {
-    "BertIntermediate": ("dense", "intermediate_act_fn"),
-    "RobertaIntermediate": ("dense", "intermediate_act_fn"),
-    "DebertaV2Intermediate": ("dense", "intermediate_act_fn"),
-    "BartEncoderLayer": ("fc1", "activation_fn"),
-    "BartDecoderLayer": ("fc1", "activation_fn"),
-}
-
-
-@dataclass(frozen=True)
-class Backend:
-    """Where matrix products run and in which type. Sums and norms stay in float32."""
-
-    device: torch.device
-    dtype: torch.dtype
-
-    @property
-    def emulated(self) -> bool:
-        """Whether the processor lacks instructions for the type, and so is slower than in fp32."""
-        if self.device.type != "cpu" or self.dtype == torch.float32:
-            return False
-        known = _bfloat16_instructions()
-        return bool(known) and not any(known)
-
-    @property
-    def gains_from_bfloat16(self) -> bool:
-        """Whether this is float32, on hardware that is known to multiply faster in bfloat16."""
-        if self.dtype != torch.float32:
-            return False
-        if self.device.type == "cuda":
-            return bool(torch.cuda.is_bf16_supported(including_emulation=False))
-        return any(_bfloat16_instructions()) and self._takes_onednn(torch.bfloat16)
-
-    def _takes_onednn(self, dtype: torch.dtype) -> bool:
-        return self.device.type == "cpu" and onednn_pays(dtype) and _onednn_works(dtype)
-
-    def place(self, network: nn.Module) -> Any:
-        """Ready a network for inference here, with the faster kernel in its linear layers."""
-        onednn = self._takes_onednn(self.dtype)
-        fused = _take_gelus(network) if onednn else set()
-        for layer in network.eval().requires_grad_(False).modules():
-            if type(layer) is not nn.Linear:
-                continue
-            if layer.out_features <= _MOST_CLASSES:
-                layer.forward = functools.partial(_in_float32, layer.weight, layer.bias)  # type: ignore[method-assign]
-            elif onednn or self.dtype != torch.float32:
-                weight = layer.weight.to(self.dtype)
-                if onednn:
-                    kernel = _OneDnnLinear(weight, layer.bias, gelu=layer in fused)
-                    layer.forward = kernel  # type: ignore[assignment]
-                    weight = weight.new_empty(0)
-                # A new parameter, as the old one may also be the table of embeddings.
-                layer.weight = nn.Parameter(weight, requires_grad=False)
-        if onednn:  # while any tensor points into the weights' file, all of it stays in memory
-            for tensor in (*network.parameters(), *network.buffers()):
-                tensor.data = tensor.data.clone()
-        return network.to(self.device)
-
-    @contextlib.contextmanager
-    def autocast(self) -> Iterator[None]:
-        """The chosen precision and kernels, for a call of a network that was placed here."""
-        by_head = self._takes_onednn(torch.float32)
-        with (
-            torch.autocast(self.device.type, torch.bfloat16, self.dtype != torch.float32),
-            _OneDnnAttention() if by_head else contextlib.nullcontext(),
-        ):
-            yield
-
-    @contextlib.contextmanager
-    def inference(self) -> Iterator[None]:
-        """Set aside the gradients, autocast, TF32 and defaults of a calling program."""
-        libraries: Any = torch.backends
-        with contextlib.ExitStack() as restore:
-            restore.enter_context(torch.inference_mode())
-            restore.enter_context(torch.autocast(self.device.type, enabled=False))
-            restore.callback(torch.set_default_dtype, torch.get_default_dtype())
-            torch.set_default_dtype(torch.float32)
-            for products in (libraries.cuda.matmul, libraries.mkldnn.matmul):
-                if products.fp32_precision not in ("none", "ieee"):
-                    restore.callback(setattr, products, "fp32_precision", products.fp32_precision)
-                    products.fp32_precision = "ieee"
-            if torch.get_default_device().type != "cpu":
-                restore.enter_context(torch.device("cpu"))
-            yield
-
-
-def choose_backend(runtime: Runtime) -> Backend:
-    on_cpu = runtime.device == "cpu" or bool(cuda_fault())
-    if runtime.device == "cuda" and on_cpu:
-        raise SetupError(f"CUDA was asked for, but {cuda_fault()} Or use --device cpu.")
-    dtype = torch.bfloat16 if runtime.precision == "bf16" else torch.float32
-    return Backend(torch.device("cpu" if on_cpu else "cuda"), dtype)
-
-
-@functools.cache
-def cuda_fault() -> str | None:
-    """Why CUDA cannot run. A card that the build has no code for shows only in a computation."""
-    build = f"torch {torch.__version__}"
-    if not torch.backends.cuda.is_built():
-        return f"{build} finds no GPU, as it was built without CUDA. Install a CUDA build."
-    build += f" (CUDA {torch.version.cuda})"
-    try:
-        torch.cuda.init()
-        torch.ones(1, device="cuda").add(1).item()
-    except RuntimeError as error:
-        reason = str(error).strip().partition("\n")[0][:200]
-        if "out of memory" in reason:
-            return None  # the GPU works, and may be free by the time that a model loads
-        if "too old" in reason or "driver version is insufficient" in reason:
-            return f"the NVIDIA driver is too old for {build}. Update it, or take an older build."
-        if "no kernel image" in reason:
-            capability = "{}{}".format(*torch.cuda.get_device_capability())
-            return (
-                f"the {torch.cuda.get_device_name()} (sm_{capability}) is too old or too new for "
-                f"{build}, which has {' '.join(torch.cuda.get_arch_list())}. Take another build."
-            )
-        return f"{build} finds no GPU ({reason}). Check the driver, and that the GPU is visible."
-    return None
-
 
 def announce_device(runtime: Runtime) -> None:
-    backend = choose_backend(runtime)
-    if backend.device.type == "cuda":
+    if runtime.choose_device() == "cuda":
         log.info("Device: cuda (%s), %s", torch.cuda.get_device_name(), runtime.precision)
         return
     log.info("Device: cpu (%d threads), %s", torch.get_num_threads(), runtime.precision)
@@ -154,7 +23,7 @@ def announce_device(runtime: Runtime) -> None:
         log.warning("No GPU was found, so the models run on the CPU, which is much slower.")
         if torch.backends.cuda.is_built():
             log.warning("The cause: %s", cuda_fault())
-    if backend.emulated:
+    if runtime.precision == "bf16" and lacks_bfloat16():
         log.warning("This processor has no bfloat16 instructions: --precision fp32 is much faster.")
 
 
@@ -164,97 +33,19 @@ def release_memory() -> None:
     torch.cuda.empty_cache()
 
 
-def onednn_pays(dtype: torch.dtype) -> bool:
-    """In float32, torch's default BLAS is ahead, except where it leaves AMD's AVX-512 unused."""
-    if dtype != torch.float32:
-        return True
-    intel = "Intel" in _processor().get("cpu_name", "")
-    return not intel and torch.backends.cpu.get_cpu_capability() == "AVX512"
-
-
-def _processor() -> dict[str, Any]:
-    """Its name and instructions. Older releases of torch do not tell."""
-    return dict(getattr(torch.cpu, "get_capabilities", dict)())
-
-
-def _bfloat16_instructions() -> list[bool]:
-    return [present for name, present in _processor().items() if name.endswith("bf16")]
-
-
-@functools.cache
-def _onednn_works(dtype: torch.dtype) -> bool:
-    """These operators are private to torch, so try them."""
-    if not torch.backends.cpu.get_cpu_capability().startswith("AVX"):
-        return False
-    values = (torch.arange(64 * 64).view(64, 64) % 3).to(dtype)
-    try:
-        linear = _OneDnnLinear(values, torch.ones(64, dtype=torch.float32))
-        return all(torch.equal(linear(values), values @ values.T + 1) for _ in range(2))
-    except (AttributeError, RuntimeError):
-        return False
-
-
-def _take_gelus(network: nn.Module) -> set[nn.Module]:
-    """Remove each GELU that oneDNN can apply within a product. Returns those products' layers."""
-    layers = set()
-    for block in network.modules():
-        linear, activation = _FEED_FORWARDS.get(type(block).__name__, ("", ""))
-        children = dict(block.named_children())
-        is_gelu = type(children.get(activation)).__name__ == "GELUActivation"
-        if is_gelu and type(children.get(linear)) is nn.Linear:
-            setattr(block, activation, nn.Identity())
-            layers.add(children[linear])
-    return layers
-
-
-def _in_float32(weight: Tensor, bias: Tensor | None, x: Tensor) -> Tensor:
-    with torch.autocast(x.device.type, enabled=False):
-        return nn.functional.linear(x.float(), weight, bias)
-
-
-class _OneDnnLinear:
-    """Packs its weight at the second call: a single use is not worth the copy from the file."""
-
-    def __init__(self, weight: Tensor, bias: Tensor | None, gelu: bool = False) -> None:
-        self._weight, self._bias, self._then = weight.contiguous(), bias, "gelu" if gelu else "none"
-        self._calls = itertools.count(1)
-
-    def __call__(self, x: Tensor) -> Any:
-        if next(self._calls) == 2:
-            self._weight = torch.ops.mkldnn._reorder_linear_weight(self._weight, 1024)
-        return _product(x.to(self._weight.dtype), self._weight, self._bias, self._then)
-
-
-class _OneDnnAttention(TorchFunctionMode):
-    """torch's attention multiplies with its default BLAS, and so has the same slow machines."""
-
-    def __torch_function__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
-        kwargs = kwargs or {}
-        if func is scaled_dot_product_attention and len(args) == 3 and args[0].dim() == 4:
-            q, k, v = args
-            mask = kwargs.get("attn_mask")
-            plain = q.shape[:2] == k.shape[:2] and q.shape[3] == v.shape[3]
-            plain &= mask is None or mask.dtype == torch.bool
-            if plain and q.shape[2] * k.shape[2] >= _LARGE_ATTENTION:
-                if kwargs.get("is_causal"):
-                    mask = torch.ones(q.shape[2], k.shape[2], dtype=torch.bool).tril_()
-                scale = kwargs.get("scale") or q.shape[3] ** -0.5
-                return _attend_by_head(q, k, v, mask, scale)
-        return func(*args, **kwargs)
-
-
-def _attend_by_head(q: Tensor, k: Tensor, v: Tensor, mask: Tensor | None, scale: float) -> Tensor:
-    """One head's scores stay in the processor's cache. They are too sensitive for bfloat16."""
-    bias = None if mask is None else torch.where(mask, 0.0, -torch.inf).expand(*q.shape[:3], -1)
-    mixed = torch.empty_like(q, dtype=v.dtype)
-    for head in itertools.product(*map(range, q.shape[:2])):
-        queries, keys, values = (part[head].float().contiguous() for part in (q, k, v))
-        scores = _product(queries * scale, keys)
-        if bias is not None:
-            scores += bias[head]
-        mixed[head] = _product(torch.softmax(scores, dim=1, out=scores), values.T)
-    return mixed
-
-
-def _product(x: Tensor, weight: Tensor, bias: Tensor | None = None, then: str = "none") -> Any:
-    return torch.ops.mkldnn._linear_pointwise(x, weight, bias, then, [], "none")
+@contextlib.contextmanager
+def inference(device: torch.device) -> Iterator[None]:
+    """Set aside the gradients, autocast, TF32 and defaults of a calling program."""
+    libraries: Any = torch.backends
+    with contextlib.ExitStack() as restore:
+        restore.enter_context(torch.inference_mode())
+        restore.enter_context(torch.autocast(device.type, enabled=False))
+        restore.callback(torch.set_default_dtype, torch.get_default_dtype())
+        torch.set_default_dtype(torch.float32)
+        for products in (libraries.cuda.matmul, libraries.mkldnn.matmul):
+            if products.fp32_precision not in ("none", "ieee"):
+                restore.callback(setattr, products, "fp32_precision", products.fp32_precision)
+                products.fp32_precision = "ieee"
+        if torch.get_default_device().type != "cpu":
+            restore.enter_context(torch.device("cpu"))
+        yield

@@ -1,10 +1,10 @@
-"""Published files that are not on the model hub. They are kept beside the hub's models."""
+"""Fetching files, from the Hugging Face hub or from an address, and saying why it failed."""
 
-from __future__ import annotations
-
+import contextlib
 import hashlib
 import logging
 import os
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -13,11 +13,80 @@ from layscore.files import write_atomically
 
 log = logging.getLogger(__name__)
 
-_TIMEOUT_SECONDS = 60
+_ELSEWHERE = "Run `layscore models` where it can be reached."
+# By the exception's name, since the hub's client has changed its HTTP library between releases.
+_CAUSES: dict[str | int, str] = {
+    "OfflineModeIsEnabled": f"HF_HUB_OFFLINE keeps this machine from the hub. {_ELSEWHERE}",
+    "GatedRepoError": "it is gated. Accept its terms on huggingface.co, and set HF_TOKEN.",
+    "RevisionNotFoundError": "the revision after the @ is unknown to the hub. Check it.",
+    "RepositoryNotFoundError": "the name is unknown to the hub. Check it, or set HF_TOKEN.",
+    "HFValidationError": "the name is unknown to the hub. Check it.",
+    "ConnectError": f"this machine is offline, or the hub is blocked. {_ELSEWHERE}",
+    "TransportError": "the connection broke or timed out. Try again.",
+    403: "access was refused (HTTP 403). Check HF_TOKEN.",
+    429: "the hub has rate-limited this machine. Wait five minutes, or set HF_TOKEN.",
+}
+
+
+def cached_file(model: str, file: str) -> Path | None:
+    """`model` is a hub name with an optional @revision, here and below."""
+    from huggingface_hub import try_to_load_from_cache
+
+    name, _, revision = model.partition("@")
+    with contextlib.suppress(OSError, ValueError):  # asking the hub will name the fault
+        if isinstance(path := try_to_load_from_cache(name, file, revision=revision or None), str):
+            return Path(path)
+    return None
+
+
+def list_files(model: str, remedy: str) -> list[str]:
+    from huggingface_hub import list_repo_files
+
+    name, _, revision = model.partition("@")
+    with _explained(model, remedy):
+        return list_repo_files(name, revision=revision or None)
+
+
+def fetch_files(model: str, files: Sequence[str], remedy: str) -> Path:
+    """The model's folder, named after its commit, with these files in it."""
+    from huggingface_hub import hf_hub_download
+
+    name, _, revision = model.partition("@")
+    for file in files:
+        if not (path := cached_file(f"{name}@{revision}", file)):
+            log.info("Downloading %s of %s", file, name)
+            with _explained(model, remedy):
+                path = Path(hf_hub_download(name, file, revision=revision or None))
+        folder = path.parents[file.count("/")]
+        revision = folder.name  # one commit for every file, even if the branch moves
+    return folder
+
+
+@contextlib.contextmanager
+def _explained(model: str, remedy: str) -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:  # the hub's client raises its own, httpx's and the system's
+        signs: set[object] = set()
+        for link in (error, error.__cause__):
+            signs |= {kind.__name__ for kind in type(link).__mro__}
+            signs.add(getattr(getattr(link, "response", None), "status_code", None))
+        known = (text for sign, text in _CAUSES.items() if sign in signs)
+        cause = next(known, f"{first_line(error.__cause__ or error).rstrip('.')}.")
+        raise SetupError(
+            f"The model {model} is not on this machine and could not be downloaded: {cause} "
+            f"{remedy}"
+        ) from None
+
+
+def first_line(error: BaseException) -> str:
+    return str(error).strip().partition("\n")[0][:200]
 
 
 @dataclass(frozen=True)
 class Download:
+    """A published file that is not on the hub."""
+
     url: str
     checksum: str  # ALGORITHM:HEX
 
@@ -34,31 +103,21 @@ class Download:
 
     def fetch(self, remedy: str) -> Path:
         """The file on this machine, downloaded if need be. `remedy` ends the error message."""
-        path = self.path
-        if not path.is_file():
-            try:
-                content = self._download()
-            except OSError as error:
-                raise SetupError(
-                    f"{path.name} is not on this machine and could not be downloaded ({error}). "
-                    f"Run `layscore models` where {self.url} can be reached, or save that file "
-                    f"as {path}. {remedy}"
-                ) from None
-            write_atomically(path, content)
-        return path
+        import httpx
 
-    def _download(self) -> bytes:
-        from http.client import HTTPException
-        from urllib.request import urlopen
-
-        if os.environ.get("HF_HUB_OFFLINE", "").upper() in ("1", "ON", "YES", "TRUE"):
-            raise OSError("HF_HUB_OFFLINE is set")
-        log.info("Downloading %s", self.url)
+        if self.path.is_file():
+            return self.path
         try:
-            with urlopen(self.url, timeout=_TIMEOUT_SECONDS) as response:
-                content: bytes = response.read()
-        except HTTPException as error:
-            raise OSError("the answer broke off") from error
-        if not self.matches(content):
-            raise OSError("what arrived is not the published file")
-        return content
+            if os.environ.get("HF_HUB_OFFLINE", "").upper() in ("1", "ON", "YES", "TRUE"):
+                raise OSError("HF_HUB_OFFLINE is set")
+            log.info("Downloading %s", self.url)
+            response = httpx.get(self.url, follow_redirects=True, timeout=60).raise_for_status()
+            if not self.matches(response.content):
+                raise OSError("what arrived is not the published file")
+        except (OSError, httpx.HTTPError) as error:
+            raise SetupError(
+                f"{self.url} could not be downloaded ({first_line(error)}). {_ELSEWHERE} Or save "
+                f"it as {self.path}. {remedy}"
+            ) from None
+        write_atomically(self.path, response.content)
+        return self.path

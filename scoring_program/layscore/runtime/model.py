@@ -1,10 +1,8 @@
 """One checkpoint at work: its tokenizer, its network, its batches and its cached states."""
 
-from __future__ import annotations
-
 import bisect
 import contextlib
-import copy
+import functools
 import itertools
 import json
 import logging
@@ -20,47 +18,49 @@ from huggingface_hub.utils.tqdm import are_progress_bars_disabled, disable_progr
 from torch import Tensor
 
 from layscore.errors import SetupError
+from layscore.runtime import kernels
 from layscore.runtime.cache import content_key
-from layscore.runtime.checkpoints import VOCABULARIES, Checkpoint, holds, locate
-from layscore.runtime.devices import Backend, choose_backend
+from layscore.runtime.checkpoints import Checkpoint, require_tokenizer
+from layscore.runtime.devices import inference
+from layscore.runtime.downloads import first_line
 from layscore.runtime.runtime import Runtime
 
 Ids = tuple[int, ...]
 Item = TypeVar("Item")
 Output = TypeVar("Output")
+Encoder = Callable[[Sequence[Ids]], Tensor]
 
 # On a CPU, larger batches fall out of its cache and gain nothing.
 _TOKEN_BUDGETS = {"cpu": 1536, "cuda": 32768}
 # One more batch costs about as much as this many tokens, so no batch holds more padding.
 _MOST_PADDING = {"cpu": 32, "cuda": 2048}
-_WINDOW_TEXTS = {"cpu": 8, "cuda": 64}
+_TEXTS_AT_ONCE = {"cpu": 8, "cuda": 64}
 _GROUP_SIZE = 128
 _STATES_VERSION = 2  # raised with any change to what a cached state holds
 _OUT_OF_MEMORY = "The GPU has too little free memory for {}. Free some, or use --device cpu."
-# Salesforce's FactCC folder predates `model_type` and holds no vocabulary: its code supplied both.
-_FACTCC_VOCABULARY = "google-bert/bert-base-uncased"
-_FACTCC_LABELS = {0: "CORRECT", 1: "INCORRECT"}
 
 
 class Model:
-    """Reads the settings and the tokenizer at once, and the weights only in `build`."""
+    """Reads the settings and the tokenizer at once, and the weights when they are first used."""
+
+    auto_class = "AutoModel"  # of transformers
 
     def __init__(self, checkpoint: Checkpoint, runtime: Runtime) -> None:
-        self.checkpoint, self._runtime = checkpoint, runtime
-        self.backend = choose_backend(runtime)
-        self.token_budget = _TOKEN_BUDGETS[self.backend.device.type]
+        self.checkpoint, self.runtime = checkpoint, runtime
+        self.device = torch.device(runtime.choose_device())
+        self.dtype = torch.bfloat16 if runtime.precision == "bf16" else torch.float32
+        self.token_budget = _TOKEN_BUDGETS[self.device.type]
+        require_tokenizer(vocabulary := checkpoint.tokenizer or checkpoint.folder)
         with self.loading():
-            self.config = _load_config(checkpoint)
-            self.tokenizer = _load_tokenizer(checkpoint, self.config)
+            stored = json.loads((checkpoint.folder / "config.json").read_bytes())
+            if "model_type" in stored or "type_vocab_size" not in stored:
+                self.config = transformers.AutoConfig.from_pretrained(checkpoint.folder)
+            else:  # a BERT from before configurations named their type
+                self.config = transformers.BertConfig(**stored)
+            self.tokenizer = transformers.AutoTokenizer.from_pretrained(
+                vocabulary, config=self.config, truncation_side="right"
+            )
         self.config.use_cache = False  # nothing is generated
-
-    def for_screening(self) -> Model | None:
-        """The same in bfloat16, where that is faster."""
-        if not self.backend.gains_from_bfloat16:
-            return None
-        rough = copy.copy(self)
-        rough.backend = Backend(self.backend.device, torch.bfloat16)
-        return rough
 
     @contextlib.contextmanager
     def loading(self) -> Iterator[None]:
@@ -73,34 +73,36 @@ class Model:
         except torch.OutOfMemoryError:
             raise SetupError(_OUT_OF_MEMORY.format(self.checkpoint.name)) from None
         except Exception as error:  # transformers raises a dozen types for a bad folder
-            reason = str(error).strip().partition("\n")[0][:200]
             raise SetupError(
                 f"The model in {self.checkpoint.folder} cannot be loaded for this metric "
-                f"({reason}). Name a checkpoint of the right kind or, if a file is damaged, "
-                "delete the folder and fetch it again."
+                f"({first_line(error)}). Name a checkpoint of the right kind or, if a file is "
+                "damaged, delete the folder and fetch it again."
             ) from None
 
-    def build(self, auto_class: str) -> Any:
-        """The network that this class of transformers makes of the weights, ready to `run`."""
+    @functools.cached_property
+    def network(self) -> Any:
         with self.loading():
-            network, report = getattr(transformers, auto_class).from_pretrained(
-                self.checkpoint.folder,
-                config=self.config,
-                dtype=torch.float32,
-                output_loading_info=True,
+            return kernels.place(self.build(), self.device, self.dtype)
+
+    def build(self) -> Any:
+        network, report = getattr(transformers, self.auto_class).from_pretrained(
+            self.checkpoint.folder,
+            config=self.config,
+            dtype=torch.float32,
+            output_loading_info=True,
+        )
+        # transformers fills them with random numbers. A bare encoder's pooler is never read.
+        if missing := sorted(k for k in report["missing_keys"] if not k.startswith("pooler.")):
+            raise SetupError(
+                f"The model {self.checkpoint.name} lacks weights that this metric needs "
+                f"({', '.join(missing[:3])}). Name a checkpoint that was trained for it."
             )
-            # transformers fills them with random numbers. A bare encoder's pooler is never read.
-            if missing := sorted(k for k in report["missing_keys"] if not k.startswith("pooler.")):
-                raise SetupError(
-                    f"The model {self.checkpoint.name} lacks weights that this metric needs "
-                    f"({', '.join(missing[:3])}). Name a checkpoint that was trained for it."
-                )
-            return self.backend.place(network)
+        return network
 
     def run(self, network: Any, batch: Sequence[Ids], **inputs: Any) -> Any:
         """The network's output for these texts, padded to the longest. Call it in `in_batches`."""
         ids = self.pad(batch, self.tokenizer.pad_token_id or 0)
-        with self.backend.autocast():
+        with kernels.autocast(self.device, self.dtype):
             return network(input_ids=ids, attention_mask=self.mask(batch), **inputs)
 
     def require_numbers(self, values: Iterable[float]) -> None:
@@ -110,10 +112,8 @@ class Model:
 
     def pad(self, rows: Sequence[Ids], filler: int = 0) -> Tensor:
         longest = max(map(len, rows))
-        filled = torch.tensor(
-            [row + (filler,) * (longest - len(row)) for row in rows], device="cpu"
-        )
-        return filled.to(self.backend.device, non_blocking=True)
+        filled = [row + (filler,) * (longest - len(row)) for row in rows]
+        return torch.tensor(filled, device="cpu").to(self.device, non_blocking=True)
 
     def mask(self, rows: Sequence[Ids]) -> Tensor:
         """From the lengths, not the ids: real submissions hold a literal <pad>."""
@@ -129,27 +129,24 @@ class Model:
 
     def tokenize(self, texts: Iterable[str], max_tokens: int) -> dict[str, tuple[Ids, bool]]:
         """Each text's ids with their special tokens, and whether it was cut to fit."""
-
-        def ids_of(group: list[str], limit: int) -> list[list[int]]:
-            openings = [opening(text, max_tokens) for text in group]
-            return list(self.tokenizer(openings, truncation=True, max_length=limit).input_ids)
-
         tokens = {}
         for group in in_groups(texts):
-            for text, ids in zip(group, ids_of(group, max_tokens + 1), strict=True):
-                tokens[text] = tuple(ids), False
-            if long := [text for text in group if len(tokens[text][0]) > max_tokens]:
-                for text, ids in zip(long, ids_of(long, max_tokens), strict=True):
-                    tokens[text] = tuple(ids), True
+            for limit in (max_tokens + 1, max_tokens):  # only one that overran is read again
+                openings = [opening(text, max_tokens) for text in group]
+                rows = self.tokenizer(openings, truncation=True, max_length=limit).input_ids
+                for text, ids in zip(group, rows, strict=True):
+                    tokens[text] = tuple(ids), limit == max_tokens
+                if not (group := [text for text in group if len(tokens[text][0]) > max_tokens]):
+                    break
         return tokens
 
-    def windows(
+    def runs_sharing(
         self, items: Iterable[Item], shared: Callable[[Item], object]
     ) -> Iterator[list[Item]]:
         """Runs of items with few distinct `shared` texts, whose states then fit in memory."""
         groups = (list(group) for _, group in itertools.groupby(items, shared))
-        while window := list(itertools.islice(groups, _WINDOW_TEXTS[self.backend.device.type])):
-            yield [item for group in window for item in group]
+        for run in runs(groups, _TEXTS_AT_ONCE[self.device.type]):
+            yield [item for group in run for item in group]
 
     def in_batches(
         self,
@@ -164,9 +161,9 @@ class Model:
             longest = tokens(order[start])
             fitting = order[start : start + max(1, self.token_budget // max(1, longest))]
             padding = list(itertools.accumulate(longest - tokens(item) for item in fitting))
-            batch = fitting[: bisect.bisect(padding, _MOST_PADDING[self.backend.device.type])]
+            batch = fitting[: bisect.bisect(padding, _MOST_PADDING[self.device.type])]
             try:
-                with self.backend.inference():
+                with inference(self.device):
                     done.update(list(zip(batch, compute(batch), strict=True)))
                 continue
             except torch.OutOfMemoryError:
@@ -177,40 +174,48 @@ class Model:
             torch.cuda.empty_cache()
         return done
 
-    def states(
-        self, texts: Iterable[Ids], encode: Callable[[Sequence[Ids]], Tensor]
-    ) -> dict[Ids, Tensor]:
-        """Each text's rows of `encode(batch)`, in main memory: only a batch ever fills the GPU."""
+    def states(self, texts: Iterable[Ids], encode: Encoder, kind: str = "") -> dict[Ids, Tensor]:
+        """Each text's rows of `encode(batch)`, in main memory: only a batch ever fills the GPU.
+
+        They are cached if they have a `kind`, which names all that decides them but the weights.
+        """
 
         def unpadded(batch: Sequence[Ids]) -> list[Tensor]:
             return [rows[: len(ids)] for ids, rows in zip(batch, encode(batch).cpu(), strict=True)]
 
-        return self.in_batches(texts, unpadded, len)
-
-    def cached_states(
-        self, kind: str, texts: Iterable[Ids], encode: Callable[[Sequence[Ids]], Tensor]
-    ) -> dict[Ids, Tensor]:
-        """`states`, through the cache. `kind` names all that decides them besides the weights."""
-        cache = self._runtime.cache
-        scope = _STATES_VERSION, kind, self.checkpoint.revision, self._runtime.precision
+        if not kind:
+            return self.in_batches(texts, unpadded, len)
+        cache = self.runtime.cache
+        scope = _STATES_VERSION, kind, self.checkpoint.revision, self.runtime.precision
         keys = {ids: content_key(scope, ids) for ids in texts}
         found = {
             ids: safetensors.torch.load(stored)["states"]
             for ids, key in keys.items()
             if (stored := cache.get(key)) is not None
         }
-        computed = self.states((ids for ids in keys if ids not in found), encode)
-        if cache.writable:
-            for ids, state in computed.items():
-                cache.put(keys[ids], safetensors.torch.save({"states": state.contiguous()}))
+        computed = self.in_batches((ids for ids in keys if ids not in found), unpadded, len)
+        for ids, state in computed.items() if cache.writable else ():
+            cache.put(keys[ids], safetensors.torch.save({"states": state.contiguous()}))
         return found | computed
+
+
+def runs(
+    items: Iterable[Item], enough: int, size: Callable[[Item], int] = lambda _: 1
+) -> Iterator[list[Item]]:
+    """The items in order, in lists that end once their sizes add up to `enough`."""
+    run, total = [], 0
+    for item in items:
+        run.append(item)
+        if (total := total + size(item)) >= enough:
+            yield run
+            run, total = [], 0
+    if run:
+        yield run
 
 
 def in_groups(items: Iterable[Item]) -> Iterator[list[Item]]:
     """The distinct items, in lists that keep a tokenizer's threads busy and fit in memory."""
-    distinct = iter(dict.fromkeys(items))
-    while group := list(itertools.islice(distinct, _GROUP_SIZE)):
-        yield group
+    return runs(dict.fromkeys(items), _GROUP_SIZE)
 
 
 def opening(text: str, max_tokens: int) -> str:
@@ -232,27 +237,3 @@ def _quiet() -> Iterator[None]:
             restore.callback(logs.enable_progress_bar)
             logs.disable_progress_bar()
         yield
-
-
-def _load_config(checkpoint: Checkpoint) -> Any:
-    stored = json.loads((checkpoint.folder / "config.json").read_bytes())
-    if "model_type" in stored or "type_vocab_size" not in stored:
-        return transformers.AutoConfig.from_pretrained(checkpoint.folder)
-    if str(stored.get("finetuning_task")).startswith("factcc"):
-        stored.setdefault("id2label", _FACTCC_LABELS)
-    return transformers.BertConfig(**stored)
-
-
-def _load_tokenizer(checkpoint: Checkpoint, config: Any) -> Any:
-    folder = checkpoint.folder
-    if not holds(folder, *VOCABULARIES):
-        # transformers would build a tokenizer that knows no word, and go on.
-        if not str(getattr(config, "finetuning_task", None)).startswith("factcc"):
-            raise SetupError(
-                f"The model in {folder} has no tokenizer. Copy its tokenizer.json, or its "
-                "vocabulary files, into that folder."
-            )
-        folder = locate(_FACTCC_VOCABULARY).folder
-    tokenizer = transformers.AutoTokenizer.from_pretrained(folder, config=config)
-    tokenizer.truncation_side = "right"
-    return tokenizer

@@ -1,13 +1,13 @@
 """How scores are computed on this machine, as opposed to what they mean."""
 
-from __future__ import annotations
-
 import ctypes
+import functools
 import platform
 from dataclasses import dataclass, field
 
 from layscore.errors import SetupError
 from layscore.runtime.cache import Cache
+from layscore.runtime.downloads import first_line
 
 DEVICES = ("auto", "cpu", "cuda")
 PRECISIONS = ("fp32", "bf16")
@@ -27,10 +27,40 @@ class Runtime:
 
     def require_device(self) -> None:
         """Fail now, and not at the first model, if CUDA was asked for and cannot run."""
-        if self.device == "cuda":
-            from layscore.runtime.devices import choose_backend
+        if self.device == "cuda" and (fault := cuda_fault()):
+            raise SetupError(f"CUDA was asked for, but {fault} Or use --device cpu.")
 
-            choose_backend(self)
+    def choose_device(self) -> str:
+        self.require_device()
+        return "cpu" if self.device == "cpu" or cuda_fault() else "cuda"
+
+
+@functools.cache
+def cuda_fault() -> str | None:
+    """Why CUDA cannot run. A card that the build has no code for shows only in a computation."""
+    import torch
+
+    build = f"torch {torch.__version__}"
+    if not torch.backends.cuda.is_built():
+        return f"{build} finds no GPU, as it was built without CUDA. Install a CUDA build."
+    build += f" (CUDA {torch.version.cuda})"
+    try:
+        torch.cuda.init()
+        torch.ones(1, device="cuda").add(1).item()
+    except RuntimeError as error:
+        reason = first_line(error)
+        if "out of memory" in reason:
+            return None  # the GPU works, and may be free by the time that a model loads
+        if "too old" in reason or "driver version is insufficient" in reason:
+            return f"the NVIDIA driver is too old for {build}. Update it, or take an older build."
+        if "no kernel image" in reason:
+            capability = "{}{}".format(*torch.cuda.get_device_capability())
+            return (
+                f"the {torch.cuda.get_device_name()} (sm_{capability}) is too old or too new for "
+                f"{build}, which has {' '.join(torch.cuda.get_arch_list())}. Take another build."
+            )
+        return f"{build} finds no GPU ({reason}). Check the driver, and that the GPU is visible."
+    return None
 
 
 def reuse_freed_memory() -> None:

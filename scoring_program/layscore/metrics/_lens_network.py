@@ -1,8 +1,5 @@
 """LENS's network: a mix of RoBERTa's layers embeds three texts, and a small head rates them."""
 
-from __future__ import annotations
-
-import functools
 from collections.abc import Sequence
 from typing import Any
 
@@ -11,9 +8,10 @@ from torch import Tensor
 from torch.nn.functional import linear
 
 from layscore.errors import SetupError
+from layscore.metrics._lightning import hyperparameters
 from layscore.runtime.checkpoints import Checkpoint
+from layscore.runtime.devices import inference
 from layscore.runtime.model import Ids, Model
-from layscore.runtime.published import Published, read_hyperparameters
 from layscore.runtime.runtime import Runtime
 from layscore.runtime.tensor_files import TensorFile
 
@@ -30,55 +28,48 @@ _DESIGN = {
 }
 
 
-class SimplicityRater:
+class LensModel(Model):
     """Normalising, mixing and averaging are all linear in a layer's states. So a text is reduced
     to a few moments per layer, which hold for any batch mates and can be cached."""
 
-    def __init__(self, checkpoint: Checkpoint, runtime: Runtime, max_tokens: int) -> None:
-        assert isinstance(checkpoint, Published) and checkpoint.hyperparameters
-        self.model, self._path = Model(checkpoint, runtime), checkpoint.tensors
-        self._window = self.model.window(max_tokens)
-        file = TensorFile(checkpoint.tensors)
-        settings = file.hyperparameters | read_hyperparameters(checkpoint.hyperparameters)
+    def __init__(self, checkpoint: Checkpoint, runtime: Runtime, tokens: int) -> None:
+        super().__init__(checkpoint, runtime)
+        self._window, self._padding = self.window(tokens), self.tokenizer.pad_token_id
+        file = TensorFile(self)
+        settings = file.hyperparameters | hyperparameters(file.path)[1]
         for name, value in _DESIGN.items():
-            if settings.get(name, value) != value:
-                raise SetupError(
-                    f"{checkpoint.hyperparameters}: {name} is {settings[name]}, and LENS's is "
-                    f"{value}. Give the LENS checkpoint."
-                )
+            if (found := settings.get(name, value)) != value:
+                raise SetupError(f"In {checkpoint.name}, {name} is {found}, not LENS's {value}.")
         # lens-metric 0.2.0 passes this setting where `layer_norm` belongs.
         self._normalises_alone = bool(settings.get("train_data"))
-        file.roberta_tensors(self.model, _ENCODER, pooler=False)
-        layers = range(self.model.config.num_hidden_layers + 1)
+        file.roberta_tensors(_ENCODER, pooler=False)
+        layers = range(self.config.num_hidden_layers + 1)
         scalars = [file.tensor(f"layerwise_attention.scalar_parameters.{n}", 1) for n in layers]
         self._mix = torch.cat(scalars).softmax(0) * file.tensor("layerwise_attention.gamma", 1)
-        self._hidden = file.linear("estimator.ff.0", _HIDDEN, 7 * self.model.config.hidden_size)
+        self._hidden = file.linear("estimator.ff.0", _HIDDEN, 7 * self.config.hidden_size)
         self._output = file.linear("estimator.ff.3", 1, _HIDDEN)
 
     def rate(
         self, triples: Sequence[tuple[str, str, str]], as_one_batch: bool
     ) -> list[tuple[float, bool]]:
         """For each (source, summary, reference), its z-score and whether the summary was cut."""
-        tokens = self.model.tokenize((text for row in triples for text in row), self._window)
+        tokens = self.tokenize((text for row in triples for text in row), self._window)
         columns = [[tokens[text][0] for text in column] for column in zip(*triples, strict=True)]
         sources, summaries, references = columns
-        moments = self.model.cached_states("lens", [*sources, *references], self._moments)
-        moments |= self.model.states(
-            (ids for ids in summaries if ids not in moments), self._moments
-        )
-        with self.model.backend.inference():
+        moments = self.states([*sources, *references], self._moments, "lens")
+        moments |= self.states((ids for ids in summaries if ids not in moments), self._moments)
+        with inference(self.device):
             s, m, r = (self._embed(column, moments, as_one_batch) for column in columns)
             features = torch.cat([s, m, r, m * r, (m - r).abs(), m * s, (m - s).abs()], dim=1)
             ratings = linear(linear(features, *self._hidden).tanh(), *self._output)[:, 0].tolist()
         return [(z, tokens[row[1]][1]) for z, row in zip(ratings, triples, strict=True)]
 
-    @functools.cached_property
-    def _network(self) -> Any:
-        return TensorFile(self._path).roberta(self.model, _ENCODER, pooler=False)
+    def build(self) -> Any:
+        return TensorFile(self).roberta(_ENCODER, pooler=False)
 
     def _moments(self, batch: Sequence[Ids]) -> Tensor:
         """[text, 1, layer, ...]: the mean state, then the mean and variance of all its numbers."""
-        layers = self.model.run(self._network, batch, output_hidden_states=True).hidden_states
+        layers = self.run(self.network, batch, output_hidden_states=True).hidden_states
         rows = []
         for row, ids in enumerate(batch):
             states = torch.stack([layer[row, : len(ids)] for layer in layers]).float()
@@ -100,7 +91,3 @@ class SimplicityRater:
         if together or self._normalises_alone:
             pooled = (pooled - mean * (1 - pads / lengths)) / (variance + 1e-12).sqrt()
         return (self._mix[:, None] * pooled).sum(dim=1).float()
-
-    @functools.cached_property
-    def _padding(self) -> int:
-        return int(self.model.tokenizer.pad_token_id)

@@ -3,8 +3,6 @@
 NLTK's own reader opens only its data folders, and builds tables that METEOR does not need.
 """
 
-from __future__ import annotations
-
 import hashlib
 import zipfile
 from collections.abc import Iterator

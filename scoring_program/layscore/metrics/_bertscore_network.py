@@ -1,13 +1,10 @@
 """BERTScore's token embeddings and their greedy matching."""
 
-from __future__ import annotations
-
 import ast
 import functools
 import re
 from collections import defaultdict
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
@@ -24,23 +21,13 @@ _MAX_TOKENS = 512
 _HUB_COPY = re.compile(r"/models--([^/]+)/snapshots/[^/]+$")
 
 
-@dataclass(frozen=True)
-class Match:
-    precision: float
-    recall: float
-    f1: float
-    cut: bool
-    reference_cut: bool
-
-
-class EmbeddingMatcher:
+class BertScoreModel(Model):
     def __init__(self, checkpoint: Checkpoint, runtime: Runtime, layer: int | None) -> None:
-        self.model = Model(checkpoint, runtime)
-        config = self.model.config
-        chosen = layer or _tuned_layer(checkpoint)
+        super().__init__(checkpoint, runtime)
+        config, chosen = self.config, layer or _tuned_layer(checkpoint)
         self.layer_is_guessed = chosen is None
         self.layer = _likely_layer(config) if chosen is None else chosen
-        self.max_tokens = self.model.window(_MAX_TOKENS)
+        self.max_tokens = self.window(_MAX_TOKENS)
         if config.is_encoder_decoder or self.layer > config.num_hidden_layers:
             raise SetupError(
                 f"BERTScore needs an encoder with at least {self.layer} layers, and "
@@ -51,58 +38,41 @@ class EmbeddingMatcher:
         if self._ends_at_layer:
             config.num_hidden_layers = self.layer
 
-    def tokenize(self, texts: Sequence[str]) -> dict[str, tuple[Ids, bool]]:
+    def read(self, texts: Iterable[str]) -> dict[str, tuple[Ids, bool]]:
         # bert-score asks RoBERTa for a leading space, a request that transformers 5 ignores.
-        space = " " if self.model.config.model_type in ("roberta", "gpt2") else ""
+        space = " " if self.config.model_type in ("roberta", "gpt2") else ""
         spaced = {text: text.strip() and space + text.strip() for text in texts}
-        tokens = self.model.tokenize(spaced.values(), self.max_tokens)
-        return {text: tokens[spaced[text]] for text in texts}
+        tokens = self.tokenize(spaced.values(), self.max_tokens)
+        return {text: tokens[spaced[text]] for text in spaced}
 
-    def match(self, texts: Sequence[tuple[str, str]]) -> list[Match]:
-        """Match each (reference, summary)."""
-        tokens = self.tokenize([text for pair in texts for text in pair])
-        pairs = [(tokens[reference][0], tokens[summary][0]) for reference, summary in texts]
-        references = self.model.cached_states(
-            f"bertscore layer {self.layer}", (pair[0] for pair in pairs), self._embed
-        )
+    def match(self, pairs: Sequence[tuple[Ids, Ids]]) -> dict[Ids, dict[Ids, list[float]]]:
+        """Precision and recall of each (summary, reference), by summary and then reference."""
+        kind = f"bertscore layer {self.layer}"
+        references = self.states((reference for _, reference in pairs), self._embed, kind)
         rivals: dict[Ids, list[Ids]] = defaultdict(list)
-        for reference, summary in dict.fromkeys(pairs):
+        for summary, reference in dict.fromkeys(pairs):
             rivals[summary].append(reference)
 
         def match_batch(summaries: Sequence[Ids]) -> list[dict[Ids, list[float]]]:
             new = [ids for ids in summaries if ids not in references]
             states = references | dict(zip(new, self._embed(new) if new else (), strict=True))
-            scores = [self._greedy(r, ids, states) for ids in summaries for r in rivals[ids]]
+            scores = [self._greedy((ids, r), states) for ids in summaries for r in rivals[ids]]
             rows = iter(torch.stack(scores).tolist())  # one wait for a GPU
             return [{reference: next(rows) for reference in rivals[ids]} for ids in summaries]
 
-        done = self.model.in_batches(rivals, match_batch, len)
-        matches = []
-        for pair in texts:
-            (reference_ids, reference_cut), (ids, cut) = (tokens[text] for text in pair)
-            precision, recall = done[ids][reference_ids]
-            f1 = 2 * precision * recall / ((precision + recall) or 1)
-            matches.append(Match(precision, recall, f1, cut, reference_cut))
-        return matches
-
-    @functools.cached_property
-    def _network(self) -> Any:
-        return self.model.build("AutoModel")
+        return self.in_batches(rivals, match_batch, len)
 
     def _embed(self, batch: Sequence[Ids]) -> Tensor:
-        output = self.model.run(self._network, batch, output_hidden_states=not self._ends_at_layer)
+        output = self.run(self.network, batch, output_hidden_states=not self._ends_at_layer)
         states = output[0] if self._ends_at_layer else output.hidden_states[self.layer]
         return torch.nn.functional.normalize(states.float(), dim=2)
 
-    def _greedy(self, reference: Ids, summary: Ids, states: dict[Ids, Tensor]) -> Tensor:
+    def _greedy(self, texts: tuple[Ids, Ids], states: dict[Ids, Tensor]) -> Tensor:
         """Precision and recall. The two special tokens can be matched, but carry no weight."""
-        model, texts = self.model, (summary, reference)
-        special = model.tokenizer.cls_token_id, model.tokenizer.sep_token_id
-        rows, columns = (
-            states[ids][: len(ids)].to(model.backend.device, non_blocking=True) for ids in texts
-        )
+        special = self.tokenizer.cls_token_id, self.tokenizer.sep_token_id
+        rows, columns = (states[t][: len(t)].to(self.device, non_blocking=True) for t in texts)
         cosines = rows @ columns.T
-        weights = [model.pad([tuple(int(i not in special) for i in ids)])[0] for ids in texts]
+        weights = [self.pad([tuple(int(i not in special) for i in ids)])[0] for ids in texts]
         best = cosines.amax(dim=1), cosines.amax(dim=0)
         means = [(b * w).sum() / w.sum() for b, w in zip(best, weights, strict=True)]
         # As in bert-score, an empty text on either side scores nothing.
