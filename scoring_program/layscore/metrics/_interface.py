@@ -8,7 +8,7 @@ from typing import Any, Literal, Protocol, TypeVar, cast
 from pydantic import Field, FiniteFloat
 
 from layscore.inputs.types import Evidence, Pair
-from layscore.runtime.checkpoints import Checkpoint, is_folder_name, locate
+from layscore.runtime.checkpoints import Checkpoint, downloads, is_folder_name, locate
 from layscore.runtime.runtime import Runtime
 from layscore.schema import Record
 
@@ -74,6 +74,10 @@ class ModelOptions(Record):
 
     def locate(self, model: str, base: Path) -> Checkpoint:
         return locate(model, base)
+
+    def downloads(self, model: str, base: Path) -> list[str]:
+        """What `locate` would fetch on a bare machine. A folder that lacks something is refused."""
+        return downloads(model, base)
 
     def file_caveats(self, checkpoint: Checkpoint) -> list[str]:
         """Why the files that were found make a run unofficial."""
