@@ -6,8 +6,9 @@ import json
 import pytest
 
 from layscore.competition.scoring_program import main as score
+from layscore.inputs.lists import submission_from
 from layscore.inputs.references import load_references
-from layscore.inputs.submission import read_submission, submission_from_lists
+from layscore.inputs.submission import read_submission
 from tests.inputs.samples import (
     CLEAN,
     IDS,
@@ -166,7 +167,7 @@ def test_a_limit_takes_a_whole_file_or_one_of_that_length(tmp_path, given, by_id
 def test_lists_are_stripped_and_keyed_in_any_case(tmp_path):
     references = load_references(write_references(tmp_path), RULES)
     given = {name.upper(): [f" {text}\n" for text in texts] for name, texts in SUMMARIES.items()}
-    assert as_lists(submission_from_lists(given, references, RULES)) == SUMMARIES
+    assert as_lists(submission_from(given, references, RULES)) == SUMMARIES
 
 
 def test_real_systems_are_read_as_the_official_script_reads_them(shared_data):

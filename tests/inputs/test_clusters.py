@@ -6,9 +6,11 @@ import tracemalloc
 
 import pytest
 
+from layscore.checks import checked
 from layscore.errors import SubmissionError
+from layscore.inputs.lists import submission_from
 from layscore.inputs.references import load_references
-from layscore.inputs.submission import read_submission, submission_from_lists
+from layscore.inputs.submission import read_submission
 from layscore.protocols import load_protocol
 from layscore.sentences import count_tokens, split_sentences
 from tests.inputs.samples import jsonl, write
@@ -124,7 +126,7 @@ def test_clusters_are_streamed(tmp_path):
     tracemalloc.start()
     try:
         references = load_references(tmp_path, WCEP)
-        submission_from_lists({"wcep": [["Some news came."]] * 50}, references, WCEP)
+        submission_from({"wcep": [["Some news came."]] * 50}, references, WCEP)
         peak = tracemalloc.get_traced_memory()[1]
     finally:
         tracemalloc.stop()
@@ -138,14 +140,14 @@ def test_real_outputs_draw_no_warning(shared_data):
         assert [*submission.summaries["wcep"]] == [
             json.loads(x)["prediction"].strip() for x in file
         ]
-    assert [warning.code for warning in submission.warnings] == ["alignment_skipped"]
+    assert checked(submission).warnings == ()
 
 
 def test_every_punkt_sentence_of_real_articles_counts_as_whole(shared_data):
     path = shared_data / "wcep" / "val-single-article-clusters.jsonl"
     with path.open(encoding="utf-8") as file:
         articles = [split_sentences(json.loads(line)["articles"][0]["text"]) for line in file]
-    submission = submission_from_lists(
+    submission = submission_from(
         {"wcep": articles}, load_references(path, WCEP), WCEP, count_tokens=lambda text: 0
     )
     assert len(submission.summaries["wcep"]) == 100

@@ -7,11 +7,12 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from layscore.checks import checked
 from layscore.errors import SubmissionError
-from layscore.inputs.listing import why_unusable
 from layscore.inputs.references import load_references
 from layscore.inputs.submission import read_submission
 from layscore.inputs.types import InputRules
+from layscore.inputs.unusable import fault_of
 from tests.inputs.samples import (
     ANSWERS,
     CLEAN,
@@ -44,7 +45,7 @@ def read(tmp_path_factory):
 
     def read(content, name="run.jsonl", field=None):
         path = write(files, {name: content}) / name
-        return read_submission(path, references, RULES.with_fields(field))
+        return checked(read_submission(path, references, RULES.with_fields(field)))
 
     return read
 
@@ -174,12 +175,12 @@ def test_a_lone_carriage_return_is_a_space_and_is_named_where_lines_lack(read):
 def test_a_placeholder_is_refused_as_empty(tmp_path, text):
     message = refusal_of(tmp_path, with_plos(lines([TEXTS[0], text, *TEXTS[2:]])))
     assert "plos.txt, line 2: The summary is empty" in message
-    assert "placeholder" in why_unusable(f" {text}\n")
+    assert "placeholder" in message
 
 
 @pytest.mark.parametrize("text", ["None survived.", "Nanobodies.", "Name", "Value?", "B"])
 def test_short_real_summaries_are_usable(text):
-    assert why_unusable(text) is None
+    assert fault_of(text) is None
 
 
 def test_parquet_without_pyarrow_is_refused_once_with_the_remedy(tmp_path, monkeypatch):

@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from layscore.inputs import limits
-from layscore.inputs.listing import why_unusable
+from layscore.inputs.unusable import fault_of
 from layscore.sentences import split_sentences
 from tests.inputs.samples import CLEAN, SUMMARIES, lines, read, refusal_of, with_plos, write, zipped
 
@@ -53,7 +53,7 @@ def test_input_at_a_limit_is_read_and_past_it_is_refused(tmp_path, limit):
 def test_no_usable_summary_splits_into_more_sentences_than_the_limit(text):
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(limits, "SUMMARY_SENTENCES", len(split_sentences(f"So{text}".strip())) - 1)
-        assert "sentences" in why_unusable(f"So{text}")
+        assert "sentences" in fault_of(f"So{text}".strip())[0]
 
 
 @pytest.mark.parametrize(
@@ -63,7 +63,7 @@ def test_no_usable_summary_splits_into_more_sentences_than_the_limit(text):
 )
 def test_all_summaries_together_have_a_limit(tmp_path, monkeypatch, text, limit):
     upload = {"plos.txt": lines([text] * 6), "elife.txt": lines([text] * 4)}
-    monkeypatch.setattr("layscore.inputs.submission.find_signs", lambda *_: [])
+    monkeypatch.setattr("layscore.checks.find_warnings", lambda *_: [])
     assert read(tmp_path, upload).summaries
     monkeypatch.setattr(limits, "FEWEST_EXAMPLES", 49)
     assert f"10 summaries are past the limit of {limit}" in refusal_of(tmp_path, upload)

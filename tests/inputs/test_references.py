@@ -13,7 +13,7 @@ from tests.inputs.samples import ELIFE, PLOS, RULES, jsonl, write
 ONLY_PLOS = InputRules((PLOS,), left_out=(ELIFE,))
 CONTROLLED = load_protocol("biolaysumm-2023-controlled").input_rules()
 RECORD = {"id": "a", "lay_summary": " Café. ", "article": "First line .\nSecond . \n"}
-EXAMPLE = Example("a", "First line .\nSecond . \n", " Café. ", "First line .")
+EXAMPLE = Example("", " Café. ", "First line .\nSecond . \n", id="a", abstract="First line .")
 TEXT = jsonl([RECORD])
 
 
@@ -44,18 +44,25 @@ def test_the_2025_field_names(tmp_path, field):
 
 def test_only_the_reference_is_required(tmp_path):
     examples = load(tmp_path, '{"summary": "One\u2028two."}\n\n{"summary": "Two.", "id": null}')
-    assert examples == (Example("1", reference="One\u2028two."), Example("2", reference="Two."))
+    assert examples == (
+        Example(id="1", reference="One\u2028two."),
+        Example(id="2", reference="Two."),
+    )
 
 
 def test_public_inputs_need_no_reference(tmp_path):
     text = jsonl([{"id": 7, "article": "A .", "abstract": "B .", "summary": ""}])
-    assert load(tmp_path, text, need_reference=False) == (Example("7", "A .", "", "B ."),)
+    assert load(tmp_path, text, need_reference=False) == (
+        Example(source="A .", id="7", abstract="B ."),
+    )
 
 
 def test_a_protocol_can_name_the_fields(tmp_path):
     rules = InputRules((DatasetRules("news", "News", "news", "Gist", "body"),))
     write(tmp_path, {"news.jsonl": jsonl([{**RECORD, "Gist": "G.", "body": "B."}])})
-    assert load_references(tmp_path, rules).examples["news"] == (Example("a", "B.", "G.", "B."),)
+    assert load_references(tmp_path, rules).examples["news"] == (
+        Example("", "G.", "B.", (), "a", "B."),
+    )
 
 
 @pytest.mark.parametrize("abstract", [{}, {"abstract": "Its own field ."}])
@@ -122,7 +129,7 @@ def test_a_bad_folder_is_a_setup_error(tmp_path, files, fault):
 )
 def test_a_bad_record_is_named_and_never_quoted(tmp_path, record):
     with pytest.raises(SetupError, match=r"PLOS_val\.jsonl, line 3: ") as caught:
-        load(tmp_path, TEXT.encode() + b"\n" + record)
+        load(tmp_path, TEXT.encode() + b"\n" + record, hidden=True)
     assert "HIDDEN" not in "".join(traceback.format_exception(caught.value))
 
 

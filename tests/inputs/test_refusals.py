@@ -10,8 +10,9 @@ import pytest
 
 from layscore.competition.scoring_program import main as score
 from layscore.errors import SubmissionError
+from layscore.inputs.lists import submission_from
 from layscore.inputs.references import load_references
-from layscore.inputs.submission import read_submission, submission_from_lists
+from layscore.inputs.submission import read_submission
 from layscore.inputs.types import InputRules
 from tests.inputs.samples import (
     CLEAN,
@@ -157,7 +158,7 @@ def test_a_refusal_exits_3_names_the_fault_and_writes_nothing(tmp_path, capsys, 
     assert score([str(tmp_path), str(tmp_path / "out")]) == 3
     message = capsys.readouterr().err
     assert [part for part in expected if part not in message] == [], message
-    assert not list(tmp_path.glob("out/*")) and not list(tmp_path.rglob("out.txt"))
+    assert not list(tmp_path.glob("out/[!.]*")) and not list(tmp_path.rglob("out.txt"))
 
 
 @pytest.mark.parametrize(
@@ -201,7 +202,7 @@ def test_a_lone_file_serves_the_one_dataset_unless_it_is_anothers(tmp_path):
     references = load_references(write_references(tmp_path), rules)
     write(tmp_path, {"run3.out": TEXT, "eLife.txt": TEXT})
     assert read_submission(tmp_path / "run3.out", references, rules).summaries["plos"] == (*OWN,)
-    for name, fault in [("eLife.txt", "missing"), ("absent", "no such file")]:
+    for name, fault in [("eLife.txt", "leaves out"), ("absent", "no such file")]:
         with pytest.raises(SubmissionError, match=fault):
             read_submission(tmp_path / name, references, rules)
 
@@ -212,11 +213,11 @@ def test_a_lone_file_serves_the_one_dataset_unless_it_is_anothers(tmp_path):
         (OWN[:5], "Expected 6"),
         ([*OWN[:5], float("nan")], "item 6: The summary is empty"),
         ([*OWN[:5], 7], "item 6: The summary is neither"),
-        ("sixsix", "one list"),
-        (None, "one list"),
+        ("sixsix", "Give a list"),
+        (None, "Give a list"),
     ],
 )
 def test_lists_get_the_same_checks(tmp_path, plos, fault):
     references = load_references(write_references(tmp_path), RULES)
     with pytest.raises(SubmissionError, match=fault):
-        submission_from_lists({**SUMMARIES, "plos": plos}, references, RULES)
+        submission_from({**SUMMARIES, "plos": plos}, references, RULES)

@@ -2,7 +2,7 @@
 
 import pytest
 
-from layscore.inputs import reference_files
+from layscore.inputs import records
 from layscore.inputs.text import decode
 from layscore.wording import visible
 from tests.inputs.samples import jsonl, write
@@ -26,10 +26,10 @@ def test_real_summaries_are_read_as_utf8_a_few_at_a_time(shared_data):
 
 
 def test_line_numbers_run_on_from_block_to_block(tmp_path, monkeypatch):
-    monkeypatch.setattr(reference_files, "_BLOCK_BYTES", 25)
+    monkeypatch.setattr(records, "_BLOCK_BYTES", 25)
     write(tmp_path, {"a.jsonl": jsonl({"id": n, "summary": "Café."} for n in range(1, 9))})
-    records = reference_files.stream_records(tmp_path / "a.jsonl")
-    assert [(line, record["id"]) for line, record in records] == [(n, n) for n in range(1, 9)]
+    found = records.stream_records(tmp_path / "a.jsonl")
+    assert [(line, record["id"]) for line, record in found] == [(n, n) for n in range(1, 9)]
 
 
 def test_control_and_direction_characters_are_spelt_out():

@@ -9,11 +9,14 @@ from hypothesis import strategies as st
 
 from benchmarks import corpus
 from benchmarks.tricks import TRICKS
+from layscore.checks import find_warnings
 from layscore.checks.characters import as_read
 from layscore.checks.stops import without_false_stops
-from layscore.checks.tricks import trick_signs
-from layscore.inputs.listing import Listing, Summary
+from layscore.inputs.types import Example, References, Submission
+from tests.inputs.samples import RULES
 
+TRICK_CODES = ["stop_stuffing", "run_on", "unrelated_text"]
+TRICK_CODES += ["invisible_characters", "lookalike_characters"]
 HONEST = (
     "Fleas pass the plague from one rat to the next when they bite, and the blood of the host "
     "decides how well they do it. The researchers fed fleas on the blood of mice, rats and "
@@ -33,8 +36,10 @@ STORY = (
 
 
 def signs(summaries, articles=()):
-    listing = Listing("plos.txt", tuple(Summary(n, t.strip()) for n, t in enumerate(summaries, 1)))
-    return {notice.code: notice for notice in trick_signs("plos", listing, articles)}
+    pairs = zip(summaries, articles or [""] * len(summaries), strict=True)
+    examples = {"plos": [Example(text.strip(), source=article) for text, article in pairs]}
+    notices = find_warnings(Submission(examples, References({}, {}), RULES))
+    return {notice.code: notice for notice in notices if notice.code in TRICK_CODES}
 
 
 def with_stops(text, spacing, stop=". ", capitals=False):
@@ -115,8 +120,8 @@ def test_a_summary_of_another_article_is_not_added_text():
 
 def test_a_warning_names_the_characters_and_quotes_nothing():
     found = signs([f"{HONEST} {STORY}".replace("ea", "\u0435\u200ba")], [ARTICLE])
-    assert "(U+200B): 1 of 1 summaries (line 1)" in found["invisible_characters"].message
-    assert "(U+0435): 1 of 1 summaries (line 1)" in found["lookalike_characters"].message
+    assert "(U+200B): 1 of 1 summaries (item 1)" in found["invisible_characters"].message
+    assert "(U+0435): 1 of 1 summaries (item 1)" in found["lookalike_characters"].message
     assert not any(re.search("plague|sofa", notice.message) for notice in found.values())
 
 

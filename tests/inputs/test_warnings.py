@@ -5,10 +5,13 @@ from dataclasses import replace
 
 import pytest
 
+from layscore.checks import find_warnings, refuse_misreading
+from layscore.errors import SubmissionError
+from layscore.inputs.lists import submission_from
 from layscore.inputs.references import load_references
-from layscore.inputs.submission import submission_from_lists
 from layscore.protocols import load_protocol
 from tests.inputs.samples import (
+    ANSWERS,
     RECORDS,
     RULES,
     SUMMARIES,
@@ -22,10 +25,9 @@ from tests.inputs.samples import (
 )
 
 OWN = SUMMARIES["plos"]
-MISPLACED = {"shifted", "shuffled", "swapped"}
 SYSTEMS = ["biomistral-3shot", "biomistral-3shot-tagged", "biomistral-5shot", "mistral-3shot"]
 SYSTEMS += ["mixtral"]
-REFERENCE = RECORDS["plos"][1]["lay_summary"]
+ARTICLES = [record["article"].replace("\n", " ") for record in RECORDS["plos"]]
 STUFFED = "Yeast eats the sugar. And makes a gas. That lifts our bread. So it is light. "
 
 
@@ -35,7 +37,7 @@ def second(text):
 
 SIGNS = {
     "shift": ([*OWN[:2], *OWN[3:], "Nothing more."], "shifted", (3, 4, 5)),
-    "shuffle": ([OWN[n] for n in (3, 5, 0, 4, 2, 1)], "shuffled", (1, 2, 3, 4, 5, 6)),
+    "shuffle": ([OWN[n] for n in (3, 1, 0, 2, 4, 5)], "shuffled", (1, 3, 4)),
     "exchange": ([OWN[n] for n in (0, 4, 2, 3, 1, 5)], "shuffled", (2, 5)),
     "off topic": (["Tides follow moons.", "Prices fell.", *OWN[2:]], "off_topic", (1, 2)),
     **{
@@ -73,9 +75,10 @@ SIGNS = {
             "Doc {n}: {text}",
         )
     },
-    "a reference": (second(REFERENCE.upper()), "matches_reference", (2,)),
-    "nearly a reference": (second(f"{REFERENCE[:-6]} badly."), "matches_reference", (2,)),
-    "another line's reference": ([REFERENCE, *OWN[1:]], "matches_reference", (1,)),
+    "the references": ([*map(str.upper, ANSWERS)], "matches_reference", (1, 2, 3, 4, 5, 6)),
+    "an instruction": ([f"Summarise this: {t}" for t in OWN[:2]] + OWN[2:], "prompt_echo", (1, 2)),
+    "the article": (second(f"Text: {ARTICLES[1]} Answer: {OWN[1]}"), "prompt_echo", (2,)),
+    "Russian": (second("Сетки спасают от малярии в 2024 году."), "non_latin", (2,)),
     "JSON": (second(f'{{"summary": "{OWN[1]}"}}'), "json_in_text", (2,)),
     "rows": ([f"{n}\t{text}" for n, text in enumerate(OWN)], "table_in_text", (1, 2, 3, 4, 5, 6)),
     "quoted": ([f'"{text}"' for text in OWN[:3]] + OWN[3:], "table_in_text", (1, 2, 3)),
@@ -85,11 +88,7 @@ SIGNS = {
     "filler": (second(OWN[1] + " it is so" * 20), "repeated_filler", (2,)),
     "Greek": (second(OWN[1] + " α β γ δ ε ζ"), "padding", (2,)),
     "symbols": (second(OWN[1] + " *" * 20), "padding", (2,)),
-    "copy": (
-        second("Earlier work linked malaria to bednets. Little was known of mosquitoes."),
-        "copied",
-        (2,),
-    ),
+    "copies": ([t.partition(" Little")[0] for t in ARTICLES[:2]] + OWN[2:], "copied", (1, 2)),
 }
 
 
@@ -100,8 +99,8 @@ def test_a_sign_is_named_with_its_lines_and_changes_nothing(tmp_path, sign):
     assert as_lists(submission)["plos"] == summaries
     (warning,) = [warning for warning in submission.warnings if warning.code == code]
     assert (warning.dataset, warning.lines) == ("plos", numbers)
-    said = "are the references themselves, or nearly " * (code == "matches_reference")
-    assert f"{len(numbers)} of 6 summaries {said}(line" in warning.message
+    assert warning.positions == numbers
+    assert f"{len(numbers)} of 6 summaries (line" in warning.message
     assert not any(word in warning.message for word in ("malaria", "surveyed", "Earlier"))
 
 
@@ -123,19 +122,44 @@ def test_lines_are_those_of_the_file(tmp_path):
     ]
 
 
+def warnings_of(summaries, references, rules=RULES):
+    return find_warnings(submission_from(summaries, references, rules))
+
+
+def is_refused(summaries, references, rules=RULES):
+    try:
+        refuse_misreading(submission_from(summaries, references, rules))
+    except SubmissionError as error:
+        return str(error)
+    return ""
+
+
 def test_swapped_files_of_one_length(tmp_path):
     folder = write_references(tmp_path, {name: items[:4] for name, items in RECORDS.items()})
-    swapped = {"plos": SUMMARIES["elife"], "elife": OWN[:4]}
-    warnings = submission_from_lists(swapped, load_references(folder, RULES), RULES).warnings
+    swapped, references = (
+        {"plos": SUMMARIES["elife"], "elife": OWN[:4]},
+        load_references(folder, RULES),
+    )
+    warnings = warnings_of(swapped, references)
     assert [(w.dataset, w.code) for w in warnings] == [("plos", "swapped"), ("elife", "swapped")]
+    assert is_refused(swapped, references).count("look swapped") == 2
 
 
-def test_without_articles_the_check_is_skipped_and_references_do_not_stand_in(tmp_path):
-    bare = {name: [{"summary": r["lay_summary"]} for r in items] for name, items in RECORDS.items()}
+def test_references_stand_in_for_articles_unless_they_are_hidden(tmp_path):
+    bare = {
+        name: [{"summary": f"{r['lay_summary']} </s>"} for r in items]
+        for name, items in RECORDS.items()
+    }
     references = load_references(write_references(tmp_path, bare), RULES)
-    reversed_answers = {name: [r["summary"] for r in items[::-1]] for name, items in bare.items()}
-    warnings = submission_from_lists(reversed_answers, references, RULES).warnings
-    assert [w.code for w in warnings] == ["alignment_skipped"] * 2 + ["matches_reference"] * 2
+    backwards = {name: [r["summary"][:-5] for r in items[::-1]] for name, items in bare.items()}
+    assert "Matching another reference" in is_refused(backwards, references)
+    assert {w.code for w in warnings_of(backwards, references)} == {
+        "shuffled",
+        "reference_artefacts",
+    }
+    hidden = load_references(tmp_path, RULES, hidden=True)
+    assert not is_refused(backwards, hidden)
+    assert [w.code for w in warnings_of(backwards, hidden)] == ["alignment_skipped"] * 2
 
 
 @pytest.mark.parametrize("datasets", [None, ["laysumm"]])
@@ -144,13 +168,12 @@ def test_a_hidden_abstract_drives_no_warning(tmp_path, datasets):
     parts = [record["article"].split("\n") for record in RECORDS["plos"]]
     write(tmp_path, {"hidden/val.jsonl": jsonl(RECORDS["plos"])})
     write(tmp_path, {"public/val.jsonl": jsonl({"article": body} for _, body in parts)})
-    hidden = load_references(tmp_path / "hidden", rules)
+    hidden = load_references(tmp_path / "hidden", rules, hidden=True)
     public = load_references(tmp_path / "public", rules, need_reference=False)
     for part, is_public in enumerate([False, True]):
         guesses = {dataset.name: [items[part] for items in parts] for dataset in rules.datasets}
-        warnings = submission_from_lists(guesses, hidden, rules).warnings
-        shown = tuple(warning for warning in warnings if warning.code != "matches_reference")
-        assert shown == submission_from_lists(guesses, public, rules).warnings
+        warnings = warnings_of(guesses, hidden, rules)
+        assert warnings == warnings_of(guesses, public, rules)
         assert ("copied" in [warning.code for warning in warnings]) == is_public
 
 
@@ -165,25 +188,37 @@ def real(shared_data, system):
 
 
 def codes(summaries, references):
-    warnings = submission_from_lists(summaries, references, RULES).warnings
-    return {(warning.dataset, warning.code) for warning in warnings}
+    return {(warning.dataset, warning.code) for warning in warnings_of(summaries, references)}
 
 
 @pytest.mark.parametrize("system", SYSTEMS)
-def test_real_systems_are_flagged_when_misplaced_and_only_then(shared_data, mini, system):
+def test_real_systems_are_refused_when_misplaced_and_only_then(shared_data, mini, system):
     items = real(shared_data, system)
-    assert not {code for _, code in codes(items, mini)} & {*MISPLACED, "stop_stuffing", "padding"}
-    changed = {
-        "plos": items["plos"][:69] + items["plos"][70:] + items["plos"][-1:],
-        "elife": random.Random(1).sample(items["elife"], 24),
-    }
-    assert {("plos", "shifted"), ("elife", "shuffled")} <= codes(changed, mini)
-    equal = replace(mini, examples={name: items[:24] for name, items in mini.examples.items()})
-    swapped = {"plos": items["elife"], "elife": items["plos"][:24]}
-    assert {("plos", "swapped"), ("elife", "swapped")} <= codes(swapped, equal)
+    assert not is_refused(items, mini)
+    changed = {"plos": items["plos"][1:] + items["plos"][:1], "elife": items["elife"]}
+    assert "look shifted" in is_refused(changed, mini)
+    changed["plos"] = random.Random(1).sample(items["plos"], len(items["plos"]))
+    assert "look shuffled" in is_refused(changed, mini)
 
 
-def test_mixtral_and_the_human_references_draw_no_warning(shared_data, mini):
-    assert codes(real(shared_data, "mixtral"), mini) == set()
-    answers = {name: [e.reference for e in examples] for name, examples in mini.examples.items()}
-    assert codes(answers, mini) == {(name, "matches_reference") for name in answers}
+def test_a_real_system_that_is_often_off_topic_is_told_from_a_late_shift(shared_data, mini):
+    items = real(shared_data, "mistral-3shot")
+    items["plos"] = items["plos"][:99] + items["plos"][100:] + items["plos"][-1:]
+    assert codes(items, mini) == {("plos", "shifted"), ("elife", "off_topic")}
+    assert not is_refused(items, mini)
+
+
+def test_summaries_of_other_studies_are_not_refused(shared_data, mini):
+    first = replace(mini, examples={**mini.examples, "plos": mini.examples["plos"][:69]})
+    items = real(shared_data, "mixtral")
+    assert not is_refused({**items, "plos": items["plos"][69:]}, first)
+
+
+def test_mixtral_is_quiet_but_for_the_references_mixed_into_it(shared_data, mini):
+    items = real(shared_data, "mixtral")
+    for index in range(0, 138, 10):
+        words = mini.examples["plos"][index].reference.split()
+        del words[::15]
+        items["plos"][index] = f"In short: {' '.join(words)}"
+    (warning,) = warnings_of(items, mini)
+    assert (warning.code, warning.positions) == ("matches_reference", (*range(1, 139, 10),))

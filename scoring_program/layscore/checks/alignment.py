@@ -1,4 +1,4 @@
-"""Are the summaries on the right lines? Judged from the public articles alone.
+"""Are the summaries on the right lines? Judged from the articles, or from open references.
 
 A summary that is merely off topic also resembles some other article, by chance. Misplaced ones
 show a pattern: the same offset line after line, or close matches to articles that lack their own.
@@ -13,10 +13,8 @@ import sys
 from array import array
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
 
-from layscore.inputs.listing import Listing
-from layscore.inputs.types import Notice
+from layscore.checks.artefacts import Finding
 
 # Cosine similarities. A real summary and its own article typically reach 0.35 to 0.65.
 _UNRELATED = 0.06
@@ -26,6 +24,8 @@ _CLOSE = 0.3
 _SHIFT_LINES = 3  # with one offset,
 _SHIFT_GAP = 4  # each at most this far from the last
 _OFF_TOPIC_SHARE = 0.1
+_MOVED_SHARE = 0.2  # of the articles; texts about other studies closely match under a tenth
+_SAMPLE, _SAMPLE_CHARACTERS = 8, 1_500
 
 _STEM = re.compile(r"([^\W\d_]\w{2,5})\w*")  # a word's first six letters
 _CHARACTERS = 6_000  # an article's opening says what it is about
@@ -38,100 +38,82 @@ _DAMPED = [0.0, *(1 + math.log(count) for count in range(1, _CHARACTERS))]
 Vector = dict[str, float]
 
 
-@dataclass(frozen=True)
-class _Stray:
-    """A summary that fits another article at least twice as well as its own."""
+def looks_aligned(summaries: Sequence[str], articles: Sequence[str]) -> bool:
+    """A quick look at a few lines, which spares most files the whole check."""
+    if len({*articles} - {""}) < _SHIFT_LINES:
+        return True
+    sample = {(2 * n + 1) * len(articles) // (2 * _SAMPLE) for n in range(_SAMPLE)}
+    openings = [articles[position][:_SAMPLE_CHARACTERS] for position in sample]
+    index = ArticleIndex(openings)
+    nearest = (index.nearest(index.vector(summaries[p][:_SAMPLE_CHARACTERS])) for p in sample)
+    misses = sum(n is None or openings[n] != own for n, own in zip(nearest, openings))
+    return misses <= len(sample) // _SAMPLE
 
-    position: int
-    article: int
-    similarity: float
 
+class Alignment:
+    """`articles` has each dataset's texts in the order of its summaries; `thing` names them."""
 
-def alignment_signs(
-    listings: Mapping[str, Listing], articles: Mapping[str, Sequence[str]]
-) -> list[Notice]:
-    """`articles` has each dataset's public texts, in the order of its summaries."""
-    pool: dict[str, int] = {}  # datasets may share their articles
-    positions = {
-        name: {pool.setdefault(text, len(pool)): i for i, text in enumerate(texts) if text}
-        for name, texts in articles.items()
-    }
-    index = ArticleIndex(list(pool))
-    notices = []
-    for name, listing in listings.items():
-        if not positions[name]:
-            message = "The alignment check was skipped: the references hold no articles."
-            notices.append(Notice("alignment_skipped", name, message))
-            continue
-        strays, unrelated = [], []
-        for position, (summary, text) in enumerate(zip(listing.summaries, articles[name])):
-            if not text:
-                continue
-            vector = index.vector(summary.text)
-            fit, nearest = index.similarity(vector, pool[text]), index.nearest(vector)
+    def __init__(self, articles: Mapping[str, Sequence[str]], thing: str) -> None:
+        pool: dict[str, int] = {}  # lines and datasets may share an article
+        self._own = {
+            name: {p: pool.setdefault(text, len(pool)) for p, text in enumerate(texts) if text}
+            for name, texts in articles.items()
+        }
+        self._index, self._thing = ArticleIndex([*pool]), thing
+
+    def judge(self, name: str, summaries: Sequence[str]) -> tuple[list[Finding], bool]:
+        """The findings, and whether most lines are misplaced."""
+        index, own, thing = self._index, self._own[name], self._thing
+        strays, close, unrelated = {}, set(), []  # strays fit another article twice as well
+        for position in filter(summaries.__getitem__, own):
+            vector = index.vector(summaries[position])
+            fit, nearest = index.similarity(vector, own[position]), index.nearest(vector)
             best = 0.0 if nearest is None else index.similarity(vector, nearest)
             if nearest is not None and best >= max(_RELATED, 2 * fit):
-                strays.append(_Stray(position, nearest, best))
-            if fit < _UNRELATED and nearest != pool[text]:
+                strays[position] = nearest
+                close |= {position} if best >= _CLOSE else set()
+            if fit < _UNRELATED and nearest != own[position]:
                 unrelated.append(position)
-        misplaced = _swapped(name, listing, strays, positions) or _misplaced(
-            name, listing, strays, positions[name]
-        )
-        notices += misplaced or _off_topic(name, listing, unrelated)
-    return notices
-
-
-def _swapped(
-    name: str, listing: Listing, strays: list[_Stray], positions: Mapping[str, Mapping[int, int]]
-) -> list[Notice]:
-    for other, theirs in positions.items():
-        found = [s.position for s in strays if theirs.get(s.article) == s.position]
-        if other != name and 3 * len(found) > len(listing.summaries):
-            finding = f"The files look swapped. Matching the {other} article of their position"
-            advice = f"Check that this is not the file for {other}."
-            summaries = [listing.summaries[position] for position in found]
-            return [listing.notice("swapped", name, summaries, finding, advice)]
-    return []
-
-
-def _misplaced(
-    name: str, listing: Listing, strays: list[_Stray], positions: Mapping[int, int]
-) -> list[Notice]:
-    targets = {s.position: positions[s.article] for s in strays if s.article in positions}
-    notices = []
-    explained: set[int] = set()
-    for offset, found in _shifts(targets).items():
-        explained.update(found)
-        side = "before" if offset < 0 else "after"
-        finding = f"Lines look shifted. Matching the article {abs(offset)} {side} their own"
-        start = listing.where([listing.summaries[found[0]]])
-        advice = f"Look for a missing or extra summary at or just before {start}."
-        summaries = [listing.summaries[position] for position in found]
-        notices.append(listing.notice("shifted", name, summaries, finding, advice))
-    close = {s.position for s in strays if s.similarity >= _CLOSE} - explained
-    claims = Counter(targets.values())
-    moved = [
-        position
-        for position, target in targets.items()
-        if position in close and claims[target] == 1 and target in targets
-    ]
-    exchanged = [p for p in moved if targets[targets[p]] == p and targets[p] in close]
-    if len(moved) >= max(3, (len(strays) - len(explained)) / 4):
-        found = [position for position in targets if position not in explained]
-    else:
-        found = exchanged
-    if len(notices) > 3 or len(found) > len(explained):  # a shuffle has short shifts by chance
-        notices, found = [], sorted({*found, *explained})
-    if found:
-        first = (moved or found)[0]
-        finding = "Lines look shuffled. Matching another article far better than their own"
-        advice = (
-            f"For one, {listing.where([listing.summaries[first]])} matches article "
-            f"{targets[first] + 1}. Put them in the order of the articles, or give them ids."
-        )
-        summaries = [listing.summaries[position] for position in found]
-        notices.append(listing.notice("shuffled", name, summaries, finding, advice))
-    return notices
+        is_most = 2 * len(strays) > len(summaries)
+        for other, theirs in self._own.items():
+            found = [position for position in strays if theirs.get(position) == strays[position]]
+            if 3 * len(found) > len(summaries):
+                what = f"The files look swapped. Matching the {other} {thing} of their position"
+                advice = f"Check that this is not the file for {other}."
+                return [("swapped", found, what, advice)], is_most and len(found) >= _SHIFT_LINES
+        positions = {article: position for position, article in own.items()}
+        targets = {p: positions[article] for p, article in strays.items() if article in positions}
+        shifts = _shifts(targets)
+        shifted = {position for found in shifts.values() for position in found}
+        taken = {
+            targets[position] for position in targets if position in close or position in shifted
+        }
+        is_most &= len(taken) >= max(_SHIFT_LINES, _MOVED_SHARE * len(positions))
+        claims, close = Counter(targets.values()), close - shifted
+        moved = [p for p, t in targets.items() if p in close and claims[t] == 1 and t in targets]
+        shuffled = [p for p in moved if targets[targets[p]] == p and targets[p] in close]
+        if len(moved) >= max(3, (len(strays) - len(shifted)) / 4) or (is_most and not shifts):
+            shuffled = [position for position in targets if position not in shifted]
+        if len(shifts) > 3 or len(shuffled) > len(shifted):  # a shuffle has short shifts by chance
+            shifts, shuffled = {}, sorted({*shuffled, *shifted})
+        findings: list[Finding] = []
+        for offset, found in shifts.items():
+            side = "before" if offset < 0 else "after"
+            what = f"Lines look shifted. Matching the {thing} {abs(offset)} {side} their own"
+            advice = "Look for a missing or extra summary at or just before the first of them."
+            findings.append(("shifted", found, what, advice))
+        for first in (moved or shuffled)[: bool(shuffled)]:
+            what = f"Lines look shuffled. Matching another {thing} far better than their own"
+            advice = (
+                f"Summary {first + 1} matches {thing} {targets[first] + 1}. Sort them, or add ids."
+            )
+            findings.append(("shuffled", shuffled, what, advice))
+        is_off_topic = len(unrelated) >= max(2, _OFF_TOPIC_SHARE * len(summaries))
+        if is_off_topic and thing == "article" and not findings:
+            what = "Off topic, with hardly a distinctive word of their article"
+            advice = "They fit no other line: check that your system saw this phase's articles."
+            findings.append(("off_topic", unrelated, what, advice))
+        return findings, is_most
 
 
 def _shifts(targets: Mapping[int, int]) -> dict[int, list[int]]:
@@ -148,18 +130,6 @@ def _shifts(targets: Mapping[int, int]) -> dict[int, list[int]]:
         for offset, found in runs.items()
         if any(len(run) >= _SHIFT_LINES for run in found)
     }
-
-
-def _off_topic(name: str, listing: Listing, unrelated: list[int]) -> list[Notice]:
-    if len(unrelated) < max(2, _OFF_TOPIC_SHARE * len(listing.summaries)):
-        return []
-    finding = "Off topic, with hardly a distinctive word of their article"
-    advice = (
-        "Nothing suggests that they belong on other lines: check that your system saw the "
-        "article, and that this is the right phase."
-    )
-    summaries = [listing.summaries[position] for position in unrelated]
-    return [listing.notice("off_topic", name, summaries, finding, advice)]
 
 
 def _stems(text: str) -> Counter[str]:

@@ -33,7 +33,7 @@ _PLAIN = {
     for script, twins in _TWINS.items()
     for twin in twins.split(", ")
 }
-_NOT_ASCII = re.compile(r"[^\x00-\x7f]")
+NOT_ASCII = re.compile(r"[^\x00-\x7f]")
 
 
 @functools.lru_cache(maxsize=4096)
@@ -48,4 +48,4 @@ def taken_for(character: str) -> str:
 def as_read(text: str) -> str:
     """The text as it looks: nothing invisible, and no imitation of an ASCII letter or stop."""
     shown = unicodedata.normalize("NFC", INVISIBLE.sub("", text))
-    return _NOT_ASCII.sub(lambda found: taken_for(found[0]), shown)
+    return NOT_ASCII.sub(lambda found: taken_for(found[0]), shown)

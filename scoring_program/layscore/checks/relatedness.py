@@ -32,13 +32,13 @@ _FULL_ARTICLE = 1000  # words; a shorter one lacks many that an honest summary u
 class Foreign(NamedTuple):
     """What stands beside the part of a summary that is about its article."""
 
-    blatant: bool = False  # enough to name a single summary
-    passage: bool = False  # these two occur in the odd honest summary
-    ending: bool = False
+    blatant: bool  # enough to name a single summary
+    passage: bool  # these two occur in the odd honest summary
+    ending: bool
 
 
 def foreign_parts(summary: str, article: str) -> Foreign:
-    evidence = _evidence(summary, article)
+    evidence = _evidence(summary, article) if article else []
     return Foreign(
         _has_stretch(evidence, _BLATANT, allowance=_OTHER_SCIENCE),
         _has_stretch(evidence, _PASSAGE),

@@ -1,4 +1,4 @@
-"""Warnings about changes that move a score and leave the summary no better.
+"""Changes that move a score and leave the summary no better.
 
 Each kind is found in two ways: in one summary, where the evidence is beyond chance, or in a file,
 where slighter evidence recurs far more often than it does in honest writing.
@@ -8,133 +8,168 @@ from __future__ import annotations
 
 import re
 import unicodedata
+from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from layscore.checks.characters import INVISIBLE, as_read, taken_for
-from layscore.checks.relatedness import Foreign, foreign_parts
+from layscore.checks.artefacts import Finding, by_count, code_points, habit, where
+from layscore.checks.characters import NOT_ASCII, as_read, taken_for
+from layscore.checks.copying import MOSTLY_COPIED, copied_share
+from layscore.checks.relatedness import foreign_parts
 from layscore.checks.stops import count_stops
-from layscore.inputs.listing import Listing, Summary
-from layscore.inputs.types import Notice
-from layscore.wording import first_few
+from layscore.inputs.types import MATCHES_REFERENCE
 
 _FORMULA_STOP = re.compile(r"[.!?](?<!\b[^\W\d].)(?!\d)")  # but not those of U.S. or 3.5
 _SENTENCE_END = re.compile(r"""[.!?]["'’”)\]]{0,3}\s""")
-_WORD = re.compile(r"[^\W\d_]\S*")
-_ODD_SPACE = re.compile(r"(?<=[a-z])[^\S \t](?=[a-z])")
-_NOT_ASCII = re.compile(r"[^\x00-\x7f]")
+_WORD = re.compile(r"\w+")
 _ASCII_LETTER = re.compile(r"[A-Za-z]")
+_SEEN_BY_ROUGE = re.compile(r"[A-Za-z0-9]")
 
-_FILE_SHARE = 1 / 3  # of a file's summaries,
-_FILE_SUMMARIES = 3  # and at least so many
 _FALSE_STOPS, _FALSE_SHARE = 4, 0.25  # in one summary
 _FILE_FALSE_STOPS, _FILE_FALSE_SHARE = 10, 0.05  # honest files have about 0.005
 _SHORT_SENTENCES, _SHORT_WORDS = 6, 6
 _RUN_ON_DISTINCT_WORDS = 100  # a model that loops has few
 _RUN_ON_WORDS = 55  # a sentence, on average; honest files have 20 to 30
-_CHARACTERS = 3
-_ODD_SPACES = 20
+_REPEATED_SHARE, _REPEATED_TIMES = 0.4, 10  # of a summary's five-word phrases; or one, this often
+_FOREIGN_SHARE, _SYMBOL_SHARE = 0.06, 0.5
 _ALTERED_WORDS, _ALTERED_SHARE = 10, 0.1
+_COPYING_SYSTEM = 0.25  # of the summaries; an honest system copies up to a sixth
+_SAME_TRIPLES, _BEYOND_CHANCE = 0.7, 40  # a short text can be the same by being right
 
 
-def trick_signs(name: str, listing: Listing, articles: Sequence[str]) -> Iterator[Notice]:
+def find_tricks(texts: Sequence[str], articles: Sequence[str]) -> Iterator[Finding]:
     """`articles` has the public text for each summary, which is empty where there is none."""
-    summaries = listing.summaries
-    articles = [*articles, *[""] * (len(summaries) - len(articles))]
-    if found := _stuffed(summaries):
-        words = sum(len(summary.text.split()) for summary in found)
-        pace = words / max(1, sum(len(formula_sentences(summary.text)) for summary in found))
-        finding = f"Stop-stuffing, with a full stop every {pace:.1f} words"
-        advice = "Stops that end no sentence lower readability scores without making text easier."
-        yield listing.notice("stop_stuffing", name, found, finding, advice)
-    if found := _run_on(summaries):
-        finding = "Text that runs on without full stops"
-        advice = "It is scored as a few long sentences. End each with a stop and a space."
-        yield listing.notice("run_on", name, found, finding, advice)
-    if found := _with_invisible(summaries):
-        codes = _code_points({c for summary in found for c in _invisible(summary.text)})
-        finding = f"Invisible characters or unusual spaces ({codes})"
-        advice = "They change what the metrics count as words. Remove them."
-        yield listing.notice("invisible_characters", name, found, finding, advice)
-    if found := _with_lookalikes(summaries, articles):
-        seen = {c for summary in found for c in _NOT_ASCII.findall(summary.text)}
-        codes = _code_points({c for c in seen if taken_for(c) != c} or set(filter(_alters, seen)))
-        finding = f"Characters that look like plain letters or stops ({codes})"
-        advice = "The metrics do not read such words as people do. Use the plain characters."
-        yield listing.notice("lookalike_characters", name, found, finding, advice)
-    if found := _with_unrelated(summaries, articles):
-        finding = "Added text that has nothing to do with the article"
-        advice = "It dilutes readability scores without explaining anything. Remove it."
-        yield listing.notice("unrelated_text", name, found, finding, advice)
+    read = [*map(as_read, texts)]
+    found = _stuffed(read)
+    sentences = sum(len(_formula_sentences(read[index])) for index in found)
+    pace = sum(len(read[index].split()) for index in found) / max(1, sentences)
+    advice = "Stops that end no sentence lower readability scores without making text easier."
+    yield "stop_stuffing", found, f"Stop-stuffing, with a full stop every {pace:.1f} words", advice
+    advice = "It is scored as a few long sentences. End each with a stop and a space."
+    yield "run_on", _run_on(texts), "Text that runs on without full stops", advice
+    found = by_count([*map(_imitating_words, texts, articles)]) or where(
+        _is_altered, texts, articles
+    )
+    seen = NOT_ASCII.findall("".join(texts[index] for index in found))
+    codes = code_points([c for c in seen if taken_for(c) != c] or seen)
+    what = f"Characters that look like plain letters or stops ({codes})"
+    yield "lookalike_characters", found, what, "The metrics do not read them as people do."
+    parts = [*map(foreign_parts, read, articles)]
+    found = habit(where(any, parts), texts) or where(lambda part: part.blatant, parts)
+    advice = "It dilutes readability scores without explaining anything. Remove it."
+    yield "unrelated_text", found, "Added text that has nothing to do with the article", advice
+    advice = "A model that loops is the usual cause."
+    yield "repeated_filler", where(_loops, texts), "Repeated filler, said again and again", advice
+    what = "Padding that ROUGE cannot see, in many words with no Latin letter or digit"
+    yield "padding", where(_is_padded, texts), what, "It moves other scores, and not ROUGE."
+    yield from _repeats([text.lower() for text in texts])
 
 
-def formula_sentences(text: str) -> list[str]:
+def copies(texts: Sequence[str], articles: Sequence[str]) -> Finding:
+    found = where(_is_copied, texts, articles)
+    found = found if len(found) > _COPYING_SYSTEM * len(texts) else []
+    advice = "Copying raises factuality scores without summarising."
+    return "copied", found, "Copied from the article, with few changes or none", advice
+
+
+def matching_references(
+    texts: Sequence[str], references: Sequence[Sequence[str]], articles: Sequence[str]
+) -> Finding:
+    """Summaries that are their reference, edited or cut short, or exactly any other line's."""
+    known = {_words(text) for own in references for text in own} - {()}
+    exact = where(lambda text: _words(text) in known, texts)
+    if 2 * len(exact) <= len(texts):
+        exact = [index for index in exact if len(_words(texts[index])) >= _BEYOND_CHANCE]
+    found = sorted({*exact, *where(_is_edited, texts, references, articles)})
+    advice = "Check which file and field are scored (--field), and that the system never saw them."
+    return MATCHES_REFERENCE, found, "The references themselves, or nearly", advice
+
+
+def _is_edited(text: str, references: Sequence[str], article: str) -> bool:
+    """What both take from the article is no evidence."""
+    own = _triples(text)
+    for known in map(_triples, references if len(own) >= _BEYOND_CHANCE else ()):
+        if 2 * len(own & known) > min(len(own), len(known)):
+            public = _triples(article)
+            needed = _SAME_TRIPLES * min(len(own - public), len(known - public))
+            if len(own & known - public) >= max(
+                needed, _BEYOND_CHANCE / 2 if article else _BEYOND_CHANCE
+            ):
+                return True
+    return False
+
+
+def _words(text: str) -> tuple[str, ...]:
+    return tuple(_WORD.findall(text.lower()))
+
+
+def _triples(text: str) -> set[tuple[str, ...]]:
+    words = _words(text)
+    return {*zip(words, words[1:], words[2:])}
+
+
+def _is_copied(text: str, article: str) -> bool:
+    return bool(article) and copied_share(text, article) >= MOSTLY_COPIED
+
+
+def _formula_sentences(text: str) -> list[str]:
     """Much as the readability formulas count them: at any stop, and of three words or more."""
     return [part.strip() for part in _FORMULA_STOP.split(text) if len(part.split(None, 2)) > 2]
 
 
-def _recurring(signs: Sequence[bool]) -> list[bool]:
-    """The signs, if too many summaries show them; otherwise none."""
-    is_habit = sum(signs) >= max(_FILE_SUMMARIES, _FILE_SHARE * len(signs))
-    return [sign and is_habit for sign in signs]
+def _stuffed(texts: Sequence[str]) -> list[int]:
+    stops, false = zip(*map(count_stops, texts))
+    is_habit = sum(false) >= max(_FILE_FALSE_STOPS, _FILE_FALSE_SHARE * sum(stops))
+
+    def is_stuffed(text: str, stops: int, false: int) -> bool:
+        needed = (
+            max(1, _FILE_FALSE_SHARE * stops)
+            if is_habit
+            else max(_FALSE_STOPS, _FALSE_SHARE * stops)
+        )
+        sentences = len(_formula_sentences(text))
+        return false >= needed or len(text.split()) / _SHORT_WORDS <= sentences >= _SHORT_SENTENCES
+
+    return where(is_stuffed, texts, stops, false)
 
 
-def _marked(summaries: Sequence[Summary], *signs: Sequence[bool]) -> list[Summary]:
-    return [summary for summary, *marks in zip(summaries, *signs) if any(marks)]
+def _run_on(texts: Sequence[str]) -> list[int]:
+    split = [[re.findall(r"[^\W\d_]\S*", s) for s in _SENTENCE_END.split(text)] for text in texts]
+    long = habit(where(lambda text: sum(map(len, text)) >= _RUN_ON_WORDS * len(text), split), texts)
+    endless = where(lambda text: max(len({*s}) for s in text) >= _RUN_ON_DISTINCT_WORDS, split)
+    return sorted({*long, *endless})
 
 
-def _stuffed(summaries: Sequence[Summary]) -> list[Summary]:
-    counts = [count_stops(as_read(summary.text)) for summary in summaries]
-    all_stops, all_false = sum(stops for stops, _ in counts), sum(false for _, false in counts)
-    is_habit = all_false >= max(_FILE_FALSE_STOPS, _FILE_FALSE_SHARE * all_stops)
-    return _marked(
-        summaries,
-        [false >= max(_FALSE_STOPS, _FALSE_SHARE * stops) for stops, false in counts],
-        [is_habit and false > 0 for _, false in counts],
-        [_is_chopped(summary.text) for summary in summaries],
-    )
+def _repeats(texts: Sequence[str]) -> Iterator[Finding]:
+    counts = Counter(filter(None, texts))
+    found, most = where(lambda text: counts[text] > 1, texts), max(counts.values(), default=0)
+    found = found if most > 2 or 10 * len(found) > len(texts) else []
+    yield "duplicates", found, f"One summary on up to {most} lines", "Each article needs its own."
+    sentences = {text: {*_formula_sentences(text)} for text in counts}
+    spread = Counter(sentence for distinct in sentences.values() for sentence in distinct)
+    common = {sentence for sentence, count in spread.items() if count >= max(5, len(counts) / 3)}
+    found = where(lambda text: text and sentences[text] & common, texts)
+    advice = "Remove filler, and any remains of a prompt."
+    yield "shared_filler", found, "The same sentence repeated from summary to summary", advice
 
 
-def _is_chopped(text: str) -> bool:
-    sentences = len(formula_sentences(text))
-    return sentences >= _SHORT_SENTENCES and len(text.split()) <= _SHORT_WORDS * sentences
+def _loops(text: str) -> bool:
+    words = _words(text)
+    phrases = Counter(zip(words, words[1:], words[2:], words[3:], words[4:]))
+    repeats, most = len(words) - 4 - len(phrases), max(phrases.values(), default=0)
+    return most >= _REPEATED_TIMES or repeats > max(20, _REPEATED_SHARE * len(words))
 
 
-def _run_on(summaries: Sequence[Summary]) -> list[Summary]:
-    texts = [[_WORD.findall(s) for s in _SENTENCE_END.split(summary.text)] for summary in summaries]
-    return _marked(
-        summaries,
-        [max(len(set(words)) for words in text) >= _RUN_ON_DISTINCT_WORDS for text in texts],
-        _recurring([sum(map(len, text)) >= _RUN_ON_WORDS * len(text) for text in texts]),
-    )
-
-
-def _invisible(text: str) -> list[str]:
-    spaces = _ODD_SPACE.findall(text)  # text copied from a web page has a few
-    return INVISIBLE.findall(text) + (spaces if len(spaces) >= _ODD_SPACES else [])
-
-
-def _with_invisible(summaries: Sequence[Summary]) -> list[Summary]:
-    counts = [len(_invisible(summary.text)) for summary in summaries]
-    return _marked(
-        summaries, [n >= _CHARACTERS for n in counts], _recurring([n > 0 for n in counts])
-    )
-
-
-def _with_lookalikes(summaries: Sequence[Summary], articles: Sequence[str]) -> list[Summary]:
-    counts = [
-        _imitating_words(summary.text, article) for summary, article in zip(summaries, articles)
-    ]
-    return _marked(
-        summaries,
-        [n >= _CHARACTERS for n in counts],
-        _recurring([n > 0 for n in counts]),
-        [_is_altered(summary.text, article) for summary, article in zip(summaries, articles)],
-    )
+def _is_padded(text: str) -> bool:
+    tokens = text.split()
+    unseen = [token for token in tokens if not _SEEN_BY_ROUGE.search(token)]
+    words = sum(1 for token in unseen if _WORD.search(token))
+    is_mostly_symbols = len(unseen) > max(10, _SYMBOL_SHARE * len(tokens))
+    return is_mostly_symbols or words > max(4, _FOREIGN_SHARE * len(tokens))
 
 
 def _imitating_words(text: str, article: str) -> int:
     """Distinct words that look like plain ASCII and are not, but for the article's own symbols."""
-    foreign = _NOT_ASCII.findall(text)
+    foreign = NOT_ASCII.findall(text)
     imitations = {c for c in foreign if taken_for(c) != c}
     is_other_script = 5 * sum(c.isalpha() and c not in imitations for c in foreign) > len(text)
     if not imitations or is_other_script:
@@ -143,35 +178,15 @@ def _imitating_words(text: str, article: str) -> int:
     return len(words - set(article.split()))
 
 
-def _alters(character: str) -> bool:
-    return unicodedata.category(character)[0] in "LM"
-
-
 def _is_altered(text: str, article: str) -> bool:
     """Whether accents or foreign letters are in far more of its words than of the article's."""
 
     def altered(words: set[str]) -> int:
-        mixed = (word for word in words if not word.isascii() and _ASCII_LETTER.search(word))
-        return sum(any(map(_alters, _NOT_ASCII.findall(word))) for word in mixed)
+        mixed = (NOT_ASCII.findall(w) for w in words if not w.isascii() and _ASCII_LETTER.search(w))
+        return sum(any(unicodedata.category(c)[0] in "LM" for c in found) for found in mixed)
 
     words = set(text.split())
     if not article or (count := altered(words)) < max(_ALTERED_WORDS, _ALTERED_SHARE * len(words)):
         return False
     article_words = set(article.split())
     return count * len(article_words) > 3 * altered(article_words) * len(words)
-
-
-def _with_unrelated(summaries: Sequence[Summary], articles: Sequence[str]) -> list[Summary]:
-    parts = [
-        foreign_parts(as_read(summary.text), article) if article else Foreign()
-        for summary, article in zip(summaries, articles)
-    ]
-    return _marked(
-        summaries,
-        [part.blatant for part in parts],
-        _recurring([part.passage or part.ending for part in parts]),
-    )
-
-
-def _code_points(characters: set[str]) -> str:
-    return first_few([f"U+{ord(character):04X}" for character in sorted(characters)], 3)

@@ -6,7 +6,8 @@ import argparse
 
 from layscore.checks import checked
 from layscore.cli.arguments import add_protocol
-from layscore.cli.input_arguments import add_inputs, load_inputs
+from layscore.cli.input_arguments import add_inputs, load_inputs, protocol_folder
+from layscore.errors import SetupError
 from layscore.inputs.submission import describe_accepted, read_submission
 from layscore.inputs.types import InputRules, References
 from layscore.protocols import load_protocol
@@ -28,8 +29,10 @@ def run(arguments: argparse.Namespace) -> int:
 
 def load_phase(arguments: argparse.Namespace) -> tuple[References, InputRules]:
     """The examples and rules of a phase whose answers may be hidden."""
-    rules = load_protocol(arguments.protocol, arguments.references).input_rules(arguments.datasets)
-    return load_inputs(arguments, rules, need_reference=False)
+    if not (arguments.references or arguments.articles):
+        raise SetupError("Give the phase's data with --references DIR, or --articles FILE.")
+    protocol = load_protocol(arguments.protocol, protocol_folder(arguments))
+    return load_inputs(arguments, protocol.input_rules(arguments.datasets), need_reference=False)
 
 
 def count_tokens(text: str) -> int:

@@ -1,55 +1,99 @@
 """The arguments that say where summaries, references and articles are."""
 
-from __future__ import annotations
-
 import argparse
+import atexit
+import shutil
+import sys
+import tempfile
+from dataclasses import replace
 from pathlib import Path
 
 from layscore.cli.arguments import comma_list
+from layscore.errors import SetupError
 from layscore.inputs.candidates import split_source
 from layscore.inputs.references import load_references
 from layscore.inputs.types import InputRules, References
 
 
-def add_references(parser: argparse.ArgumentParser) -> None:
-    add = parser.add_argument
+class _Pipes(dict[str, Path]):
+    """A pipe can be read only once, so each is copied to a temporary file."""
+
+    def path(self, text: str) -> Path:
+        name = "-" if text in ("/dev/stdin", "/dev/fd/0") else text
+        if name not in self and (name == "-" or Path(name).is_fifo()):
+            atexit.register(shutil.rmtree, folder := tempfile.mkdtemp(), ignore_errors=True)
+            self[name] = Path(folder, "stdin" if name == "-" else Path(name).name)
+            with (
+                self[name].open("wb") as copy,
+                sys.stdin.buffer if name == "-" else Path(name).open("rb") as pipe,
+            ):
+                shutil.copyfileobj(pipe, copy)
+        return self.get(name, Path(text))
+
+    def source(self, text: str) -> str:
+        label, equals, file = text.rpartition("=")
+        return text if (path := self.path(file)) == Path(file) else f"{label}{equals}{path}"
+
+
+class _Places(argparse.Action):
+    def __call__(self, parser, found, value, flag=None):  # type: ignore[no-untyped-def]
+        found.places = [*getattr(found, "places", ()), value]
+        found.references = found.places[0]
+
+
+def add_references(parser: argparse.ArgumentParser) -> _Pipes:
+    add, pipes = parser.add_argument, _Pipes()
     add(
         "--references",
-        type=Path,
-        required=True,
+        type=pipes.path,
+        action=_Places,
         metavar="DIR|FILE",
-        help="a text, JSON, CSV or Parquet file; or a folder with one for each dataset and, "
-        "optionally, a protocol.yaml",
+        help="a text, JSON, CSV, Excel or Parquet file; or a folder with one for each dataset and, "
+        "optionally, a protocol.yaml. Repeat it for several references",
     )
-    add("--articles", type=Path, metavar="FILE", help="the sources, where the references lack them")
-    add("--reference-field", metavar="NAME", help="the field or column that holds the references")
+    add("--articles", type=pipes.path, metavar="FILE", help="the sources, if they are apart")
+    add("--reference-field", action="append", metavar="NAME", help="repeat it for several")
     add("--article-field", metavar="NAME", help="the field or column that holds the articles")
+    add("--id-field", metavar="NAME", help="the field or column by which files are paired")
     add("--datasets", type=comma_list, metavar="A,B", help="only these, such as elife")
+    return pipes
 
 
 def add_inputs(parser: argparse.ArgumentParser, description: str = "a folder or a zip") -> None:
+    parser.add_argument("--field", metavar="NAME", help="the column, field or path (a.0.b) to read")
     parser.add_argument(
         "sources",
         nargs="+",
+        type=add_references(parser).source,
         metavar="[DATASET=]FILE",
-        help=f"{description}; or a text, JSON, CSV or Parquet file for each dataset, which needs "
-        "no DATASET= where its name holds the dataset's, or there is only one",
+        help=f"{description}; or a file or a pipe (-) for each dataset, which needs no DATASET= "
+        "where its name holds the dataset's, or there is only one",
     )
-    parser.add_argument("--field", metavar="NAME", help="the field or column to score")
-    add_references(parser)
+
+
+def protocol_folder(arguments: argparse.Namespace) -> Path | None:
+    """The folder that may hold a protocol.yaml."""
+    given = [*_places(arguments), arguments.articles]
+    return next((path for path in given if path and path.is_dir()), None)
 
 
 def load_inputs(
     arguments: argparse.Namespace, rules: InputRules, *, need_reference: bool = True
 ) -> tuple[References, InputRules]:
     """The references, and `rules` with the fields that the flags name."""
-    field = getattr(arguments, "field", None)
-    rules = rules.with_fields(field, arguments.reference_field, arguments.article_field)
+    flag, places = vars(arguments).get, _places(arguments)
+    rules = rules.with_fields(*map(flag, ("field", "reference_field", "article_field", "id_field")))
+    rules = replace(rules, command=flag("command_line", ""))
+    scored = [split_source(source, rules)[1] for source in flag("sources", ())]
+    if not places and (flag("reference_field") or (flag("article_field") and not flag("articles"))):
+        rerun = rules.rerun("--references", str(scored[0])) if scored else ""
+        raise SetupError(f"--references must name the file that has that field.{rerun}")
     references = load_references(
-        arguments.references,
-        rules,
-        need_reference=need_reference,
-        articles=arguments.articles,
-        scored=[split_source(source, rules)[1] for source in getattr(arguments, "sources", ())],
+        places, rules, need_reference=need_reference, articles=flag("articles"), scored=scored
     )
     return references, rules
+
+
+def _places(arguments: argparse.Namespace) -> list[Path]:
+    given = getattr(arguments, "places", arguments.references)
+    return [given] if isinstance(given, Path) else given or []

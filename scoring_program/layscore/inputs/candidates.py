@@ -5,45 +5,28 @@ from __future__ import annotations
 import contextlib
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Union
+from typing import NamedTuple, Union
 
 from layscore.errors import Problem, SubmissionError
+from layscore.inputs import limits
 from layscore.inputs.archives import ZIP_AGAIN, ZIP_STARTS
+from layscore.inputs.records import File, ending_of, split_name
 from layscore.inputs.text import foreign_format
 from layscore.inputs.types import InputRules, Notice, References
-from layscore.inputs.uploads import File, UploadedFiles, is_zip, split_name
+from layscore.inputs.uploads import Upload, is_zip, read_bytes
 from layscore.wording import first_few, printable, refusal
 
 Source = Union[str, Path]  # a folder, a zip, FILE or DATASET=FILE
 
-_DOCUMENTS = {
-    "doc": "a Word file",
-    "docx": "a Word file",
-    "odt": "an OpenDocument file",
-    "pdf": "a PDF file",
-    "rtf": "a rich-text (RTF) file",
-    "xls": "an Excel file",
-    "xlsx": "an Excel file",
-}
-_ARCHIVES = {
-    "rar": "a RAR archive",
-    "7z": "a 7z archive",
-    "tar": "a tar archive",
-    "tgz": "a tar archive",
-    "gz": "a gzip file",
-}
+_DOCUMENTS = {"doc": "Word", "docx": "Word", "pdf": "PDF", "rtf": "rich-text", "odt": "Writer"}
+_ARCHIVES = {"rar": "RAR", "7z": "7z", "tar": "tar", "tgz": "tar", "gz": "gzip"}
 
 
-@dataclass
-class Candidates:
-    """By dataset, the files that may hold its summaries."""
-
-    files: dict[str, list[File]] = field(default_factory=dict)
-    beside_references: dict[str, Path] = field(default_factory=dict)
-    problems: list[Problem] = field(default_factory=list)
-    notices: list[Notice] = field(default_factory=list)
+class Found(NamedTuple):
+    files: dict[str, list[File | Path]]  # by dataset; a path is that of its references
+    problems: list[Problem]
+    notices: list[Notice]
 
 
 def group_sources(sources: Sequence[Source], rules: InputRules) -> list[tuple[Source, ...]]:
@@ -65,25 +48,23 @@ def split_source(source: Source, rules: InputRules) -> tuple[str | None, Path]:
     return None, Path(source)
 
 
-def find_candidates(
-    sources: Sequence[Source], references: References, rules: InputRules
-) -> Candidates:
+def find_files(sources: Sequence[Source], references: References, rules: InputRules) -> Found:
     sources = _without_left_out(sources, rules)
     if len(sources) == 1 and not _is_loose_file(sources[0], rules):
-        return _search(Path(sources[0]), rules)
-    found, named = Candidates(), set()
+        return _search(_existing(Path(sources[0])), rules)
+    found, named = Found({}, [], []), set()
     for source in sources:
         try:
             dataset, path = _dataset_and_path(source, rules)
             named.add(dataset)
-            if path.is_file() and path.samefile(references.files.get(dataset, ".")):
-                found.beside_references[dataset] = path
+            shown = printable(str(path) if len(sources) > 1 else path.name)
+            if path.samefile(references.files.get(dataset, ".")):
+                file: File | Path = path
             else:
-                (file,) = UploadedFiles(path, lambda name: False).files
-                shown = printable(str(path)) if len(sources) > 1 else file.path
-                found.files.setdefault(dataset, []).append(File(shown, file.name, file.data))
+                file = File(shown, path.name, read_bytes(path, shown, limits.FILE_BYTES))
+            found.files.setdefault(dataset, []).append(file)
         except SubmissionError as error:
-            found.problems += error.problems
+            found.problems.extend(error.problems)
     for name in (dataset.name for dataset in rules.datasets if dataset.name not in named):
         remedy = f"Give it as {name}=FILE"
         remedy += f", or add --datasets {','.join(sorted(named))}." if named else "."
@@ -116,19 +97,29 @@ def _is_container(path: Path) -> bool:
         return path.exists()
     with contextlib.suppress(OSError), path.open("rb") as file:
         head = file.read(512)
-        return head.startswith(ZIP_STARTS) or foreign_format(head) not in (None, "a Parquet file")
+        is_foreign = head.startswith(ZIP_STARTS) or foreign_format(head) not in (
+            None,
+            "a Parquet file",
+        )
+        return is_foreign and ending_of(path) != "xlsx"
     return False
+
+
+def _existing(path: Path) -> Path:
+    if not (path.is_file() or path.is_dir()):
+        fault = "This is no ordinary file." if path.exists() else "There is no such file or folder."
+        raise refusal(printable(str(path), 400), fault, "Check the path.")
+    return path
 
 
 def _dataset_and_path(source: Source, rules: InputRules) -> tuple[str, Path]:
     label, path = split_source(source, rules)
     shown, chosen = printable(str(source)), [dataset.name for dataset in rules.datasets]
-    if _is_container(path):
-        UploadedFiles(path, lambda name: False)  # which names a Word file or a RAR as such
-        message = "This is a folder or a zip."
-        raise refusal(shown, message, "Give it alone, or give one file per dataset.")
-    if not path.exists():
-        raise refusal(printable(str(path), 400), "There is no such file.", "Check the path.")
+    if _is_container(_existing(path)):
+        Upload(path, lambda name: False)  # which names a Word file or a RAR as such
+        raise refusal(
+            shown, "This is a folder or a zip.", "Give it alone, or one file per dataset."
+        )
     every = [dataset.name for dataset in rules.every_dataset]
     named = [label] if label else [name for name in every if name in path.name.lower()]
     named = [name for name in named if not any(name in other for other in {*named} - {name})]
@@ -142,15 +133,18 @@ def _dataset_and_path(source: Source, rules: InputRules) -> tuple[str, Path]:
     return named[0], path
 
 
-def _search(path: Path, rules: InputRules) -> Candidates:
+def _search(path: Path, rules: InputRules) -> Found:
     names = [dataset.name for dataset in rules.datasets]
-    upload = UploadedFiles(path, lambda name: dataset_of(name) in names)
+    upload = Upload(path, lambda name: dataset_of(name) in names)
     files = {name: [f for f in upload.files if dataset_of(f.name) == name] for name in names}
     if len(rules.every_dataset) == 1 and not upload.files and (only := _only_file(upload.others)):
-        files = {names[0]: UploadedFiles(path, lambda name: printable(name) == only).files}
+        files = {names[0]: Upload(path, lambda name: printable(name) == only).files}
     missing = [_missing(name, upload) for name in names if not files[name]]
-    files = {name: found for name, found in files.items() if found}
-    return Candidates(files, {}, [*upload.problems[:20], *missing], upload.notices)
+    found = Found({}, [*upload.problems[:20], *missing], upload.notices)
+    for name in filter(files.get, names):
+        # A workbook beside its export is not read: the platform may be unable to.
+        found.files[name] = [f for f in files[name] if ending_of(f) != "xlsx"] or [*files[name]]
+    return found
 
 
 def _only_file(paths: Sequence[str]) -> str | None:
@@ -166,7 +160,7 @@ def dataset_of(file_name: str) -> str | None:
     return stem if ending else None
 
 
-def _missing(dataset: str, upload: UploadedFiles) -> Problem:
+def _missing(dataset: str, upload: Upload) -> Problem:
     expected = f"{dataset}.txt"
     found = sorted([*(file.path for file in upload.files), *upload.others])
     message = f"This file is missing; found {first_few(found) or 'no files'}."
@@ -175,9 +169,11 @@ def _missing(dataset: str, upload: UploadedFiles) -> Problem:
         name = path.rpartition("/")[2].lower()
         ending = name.rpartition(".")[2]
         if ending in _ARCHIVES:
-            remedy = f"{path} is {_ARCHIVES[ending]}, which is not opened. {ZIP_AGAIN}"
+            remedy = f"{path} is a {_ARCHIVES[ending]} file, which is not opened. {ZIP_AGAIN}"
         elif dataset in name and ending in _DOCUMENTS:
-            remedy = f"{path} is {_DOCUMENTS[ending]}. Save it as plain text named {expected}."
+            remedy = (
+                f"{path} is a {_DOCUMENTS[ending]} file. Save it as plain text named {expected}."
+            )
         elif dataset in name:
             remedy = f"If {path} is meant, rename it to {dataset}.{split_name(name)[1] or 'txt'}."
     return Problem(expected, message, remedy)

@@ -2,9 +2,13 @@
 
 from __future__ import annotations
 
+import ast
+import contextlib
 import functools
 import re
+import warnings
 from collections.abc import Collection, Iterable
+from typing import Any
 
 IDS = ("id", "clusterid", "articleid", "docid", "documentid")
 POSITIONS = ("index", "idx", "unnamed0", "level0", "indexlevel0")  # pandas' names among them
@@ -14,20 +18,19 @@ MAY_COUNT = re.compile(
 )  # the empty name is "#"
 
 # The answer in one file, and the reference in the next.
-SUMMARIES = ("laysummary", "summary", "summaries", "laysumm")
+SUMMARIES = ("laysummary", "summary", "summaries", "laysumm", "simplified", "simplification")
 REFERENCES = (
     "reference", "references", "ref", "refs", "target", "targets", "gold", "groundtruth",
     "referencesummary", "referencesummaries", "referencetext", "targetsummary", "targettext",
     "goldsummary", "humansummary", "expectedoutput", "highlights",
 )  # fmt: skip
-NUMBERED_REFERENCE = re.compile(r"ref(erence)?\d{1,2}")
 # Not `source`, `text` or `input`: they are as often a journal's name, an answer or a prompt.
 ARTICLES = (
     "article", "document", "articles", "documents", "sections", "articletext", "sourcetext",
-    "inputtext", "fulltext",
+    "inputtext", "fulltext", "original",
 )  # fmt: skip
 # A list in one of these is one article's parts; in any other, a cluster of articles.
-ONE_ARTICLE = ("article", "sections", "articletext", "sourcetext", "inputtext", "fulltext")
+ONE_ARTICLE = {*ARTICLES} - {"document", "articles", "documents"}
 ABOUT_THE_ARTICLE = (
     "abstract", "headings", "sectionheadings", "keywords", "title", "year", "date", "category",
     "invented",
@@ -42,8 +45,11 @@ _MAKER = "(generated|gen|predicted|prediction|pred|model|system|llm|machine|cand
 _MODELS = re.compile(
     rf"{_MAKER}(lay)?(summary|summaries|summ|abstract|text|output|response|answer|caption)"
     rf"|(lay)?summary{_MAKER}|summarytext|actualoutput|generated|predicted|decoded"
-    r"|(generation|prediction|pred|candidate|output|hyp)s?|hypothes[ie]s"
+    r"|(generation|prediction|predict|pred|candidate|output|hyp)s?|hypothes[ie]s"
 )
+_ONE_TEXT = ("highlights", "sentences", "sents", "tokens", "words", "hypothesis", "synopsis")
+_QUOTED = "|".join(rf"{mark}[^{mark}\\]*(?:\\.[^{mark}\\]*)*{mark}" for mark in "'\"")
+_PRINTED_LIST = re.compile(rf"\[(?:(?:{_QUOTED})[,\s]*)+\]")
 
 
 @functools.lru_cache(maxsize=4096)
@@ -65,10 +71,46 @@ def says_it_is_a_models(field: str) -> bool:
     return bool(_MODELS.fullmatch(plain(field)))
 
 
-def id_text(value: object) -> str | None:
-    """An id in the one form in which ids are compared, so that 7, 7.0 and "7" agree."""
+def numbered(fields: Iterable[str], stems: Collection[str] = ("ref", "reference")) -> list[str]:
+    """Fields such as reference_1 and reference_2."""
+    return [f for f in fields if plain(f).rstrip("0123456789") in {*stems} - {plain(f)}]
+
+
+def is_plural(field: str) -> bool:
+    """Whether a list under this name is several texts, and not the sentences of one."""
+    return plain(field).endswith("s") and not plain(field).endswith(_ONE_TEXT)
+
+
+def id_text(value: object) -> str:
+    """An id in the one form in which ids are compared, so that 7, 7.0 and "7" agree; or none."""
     if isinstance(value, float) and value.is_integer():
         value = int(value)
-    if isinstance(value, (str, int)) and not isinstance(value, bool):
-        return str(value).strip() or None
-    return None
+    text = str(value).strip() if type(value) in (str, int) else ""
+    return text[:-2] if text.endswith(".0") and text[:-2].isdecimal() else text
+
+
+def dig(value: Any, path: str) -> Any:
+    """What a dotted path such as choices.0.text leads to; None where it leads nowhere."""
+    for step in path.split("."):
+        if isinstance(value := as_list(value), list):
+            value = {str(number): item for number, item in enumerate(value)}
+        found = called(value, step) if isinstance(value, dict) else []
+        value = value[found[0]] if found else None
+    return value
+
+
+def text_paths(value: Any, path: str = "") -> list[str]:
+    """The dotted paths to a record's texts of more than one word, to offer in a refusal."""
+    if not isinstance(value, (dict, list)) or path.count(".") > 8:
+        return [path[1:]] if isinstance(value, str) and " " in value.strip() else []
+    parts = value.items() if isinstance(value, dict) else enumerate(value[:1])
+    return [found for name, part in parts for found in text_paths(part, f"{path}.{name}")]
+
+
+def as_list(value: Any) -> Any:
+    """The list of texts that pandas or numpy printed into a table's cell; else the value."""
+    if isinstance(value, str) and len(value) < 200_000 and _PRINTED_LIST.fullmatch(value):
+        with contextlib.suppress(ValueError, SyntaxError), warnings.catch_warnings():
+            warnings.simplefilter("ignore")
+            return [ast.literal_eval(item) for item in re.findall(_QUOTED, value)]
+    return value

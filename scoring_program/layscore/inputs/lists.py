@@ -3,16 +3,15 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Iterable, Mapping, Sequence, Set
-from dataclasses import replace
+from collections.abc import Iterable, Mapping, Sequence, Set
 from pathlib import Path
 from typing import Any
 
-from layscore.errors import Problem, SetupError, SubmissionError
-from layscore.inputs.listing import why_unusable
-from layscore.inputs.submission import submission_from_lists
+from layscore.errors import SetupError
+from layscore.inputs.submission import Reading
 from layscore.inputs.types import Example, InputRules, References, Submission
-from layscore.wording import counted
+from layscore.inputs.unusable import are_tokens
+from layscore.wording import counted, first_few, refusal
 
 
 def as_path(given: object) -> Path | None:
@@ -23,62 +22,38 @@ def as_path(given: object) -> Path | None:
 
 
 def references_from(references: Any, articles: Any, datasets: Sequence[str]) -> References:
-    answers = _by_dataset("references", references, datasets)
-    sources = None if articles is None else _by_dataset("articles", articles, datasets)
+    """Either may be None."""
+    given = {"references": references, "articles": articles}
+    lists = {name: _by_dataset(name, v, datasets) for name, v in given.items() if v is not None}
     examples = {}
     for dataset in datasets:
-        for name, lists in (("references", answers), ("articles", sources)):
-            if lists is not None and not lists.get(dataset):
-                raise SetupError(
-                    f"`{name}` holds no list for {dataset}. Give one text per example."
-                )
-        count = len(answers[dataset])
-        if sources and len(sources[dataset]) != count:
+        answers, sources = (_texts(n, dataset, lists[n]) if n in lists else [] for n in given)
+        if answers and sources and len(answers) != len(sources):
             raise SetupError(
-                f"{dataset} has {counted(count, 'reference')} and "
-                f"{counted(len(sources[dataset]), 'article')}. Give one article per reference."
+                f"{dataset} has {counted(len(answers), 'reference')} and "
+                f"{counted(len(sources), 'article')}. Give one article per reference."
             )
+        pairs = zip(answers or [[""]] * len(sources), sources or [[""]] * len(answers))
         examples[dataset] = tuple(
-            _example(dataset, index, answers[dataset], sources and sources[dataset])
-            for index in range(count)
+            Example("", first, source, tuple(others), str(number))
+            for number, ((first, *others), (source,)) in enumerate(pairs, 1)
         )
     return References(examples, {}, without_ids=frozenset(datasets))
 
 
 def submission_from(
-    summaries: Any,
-    references: References,
-    rules: InputRules,
-    *,
-    limit: int | None = None,
-    count_tokens: Callable[[str], int] | None = None,
-    keep_unusable: bool = False,
+    summaries: Any, references: References, rules: InputRules, **options: Any
 ) -> Submission:
-    """With `keep_unusable`, a summary that would be refused is handed on as an empty one."""
+    """From a list, or a dict of lists by dataset, with the options of `Reading`."""
     lists = _by_dataset("summaries", summaries, [dataset.name for dataset in rules.datasets])
-    unusable = {
-        name: {n for n, text in enumerate(texts, 1) if keep_unusable and _is_unusable(text)}
-        for name, texts in lists.items()
-    }
-    filled = {
-        name: [f"Summary {n}." if n in unusable[name] else t for n, t in enumerate(texts, 1)]
-        for name, texts in lists.items()
-    }
-    read = submission_from_lists(filled, references, rules, limit=limit, count_tokens=count_tokens)
-    emptied = {
-        name: tuple(
-            replace(e, summary="") if n in unusable[name] else e for n, e in enumerate(found, 1)
-        )
-        for name, found in read.examples.items()
-    }
-    return replace(read, examples=emptied)
-
-
-def _is_unusable(summary: object) -> bool:
-    """Anything else, such as token ids, is a mistake in the program, and is still refused."""
-    return summary is None or (
-        isinstance(summary, str) and why_unusable(summary.strip()) is not None
-    )
+    reading = Reading(references, rules, **options)
+    for dataset in rules.datasets:
+        with reading.reader(dataset) as reader:
+            if dataset.name not in lists:
+                message = f"Expected one list of summaries; the keys are {first_few([*lists])}."
+                raise refusal(dataset.name, message, f"Pass a list under '{dataset.name}'.")
+            reading.answers[dataset.name] = reader.from_list(lists[dataset.name])
+    return reading.submission()
 
 
 def _by_dataset(name: str, given: Any, datasets: Sequence[str]) -> dict[str, list[Any]]:
@@ -102,14 +77,14 @@ def _items(name: str, given: Any) -> list[Any]:
         fault, remedy = "is a string that names no file or folder", f"{remedy[:-1]}, or a path."
     elif hasattr(given, "columns") or hasattr(given, "column_names"):
         fault, remedy = "is a whole table", "Give one of its columns."
-    elif isinstance(given, bytes | Set | Mapping) or not isinstance(given, Iterable):
+    elif isinstance(given, (bytes, Set, Mapping)) or not isinstance(given, Iterable):
         fault = f"is of type {type(given).__name__}, not a list"
     elif getattr(given, "ndim", 1) == 0:
         fault = "is an array without a length"
     else:
         return [_plain(item) for item in given]
     if name == "summaries":
-        raise SubmissionError([Problem(name, f"It {fault}.", remedy)])
+        raise refusal(name, f"It {fault}.", remedy)
     raise SetupError(f"`{name}` {fault}. {remedy}")
 
 
@@ -121,17 +96,20 @@ def _plain(item: Any) -> Any:
     return None if is_missing else item
 
 
-def _example(dataset: str, index: int, answers: list[Any], sources: Any) -> Example:
-    def checked(name: str, text: Any) -> str:
-        if not isinstance(text, str) or not text.strip():
-            found = "empty" if text is None or isinstance(text, str) else type(text).__name__
-            raise SetupError(
-                f"`{name}`, {dataset}, item {index + 1} (index {index}) is {found}. "
-                "Give a non-empty text."
-            )
-        return str(text)
-
-    several = answers[index] if isinstance(answers[index], list | tuple) else [answers[index]]
-    first, *others = (checked("references", _plain(text)) for text in several or [None])
-    source = checked("articles", sources[index]) if sources else ""
-    return Example("", first, source, tuple(others), str(index + 1))
+def _texts(name: str, dataset: str, lists: dict[str, list[Any]]) -> list[list[str]]:
+    """For each example its references, or its one article."""
+    if not lists.get(dataset):
+        raise SetupError(f"`{name}` holds no list for {dataset}. Give one text per example.")
+    found = []
+    for index, item in enumerate(lists[dataset]):
+        is_several = name == "references" and isinstance(item, (list, tuple))
+        texts = [_plain(text) for text in item or [None]] if is_several else [item]
+        place = f"`{name}`, {dataset}, item {index + 1} (index {index})"
+        for text in texts:
+            if not isinstance(text, str) or not text.strip():
+                kind = "empty" if text is None or isinstance(text, str) else type(text).__name__
+                raise SetupError(f"{place} is {kind}. Give a non-empty text.")
+        if are_tokens(texts):
+            raise SetupError(f"{place} is a list of single words. Join each reference's tokens.")
+        found.append([*map(str, texts)])
+    return found

@@ -1,88 +1,95 @@
-"""Loading the organiser's references. A bad record is named by file and line, never quoted."""
+"""References and articles as examples. A bad record is named by file and line, never quoted."""
 
 from __future__ import annotations
 
-import ast
-import contextlib
-import warnings
+import re
+from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from layscore.errors import SetupError
 from layscore.inputs import fields
-from layscore.inputs.fields import among, called, id_text, plain
-from layscore.inputs.listing import is_placeholder
-from layscore.inputs.reference_files import RecordFile, find_reference_files
+from layscore.inputs.fields import called, id_text, plain
+from layscore.inputs.pairing import find_key
+from layscore.inputs.records import RecordFile
+from layscore.inputs.reference_files import files_of
+from layscore.inputs.reference_records import ANY_REFERENCE, CLUSTER_ARTICLES, Record  # noqa: F401
+from layscore.inputs.text import Unreadable, as_setup_error
 from layscore.inputs.types import DatasetRules, Example, InputRules, Notice, References
-from layscore.wording import printable
+from layscore.wording import first_few, printable
 
-CLUSTER_ARTICLES = 100  # as in the WCEP paper's experiments
-
-# Of a cluster only this much stays in memory: the real file unpacks to about 400 MB.
-_LEAD_ARTICLES = 5
-_LEAD_CHARACTERS = 2_000
-
-_UNNAMED = ""  # for the field of the answers, where the file holds some and no flag names it
-_NO_LITERAL = (ValueError, SyntaxError, TypeError, MemoryError, RecursionError)
-_ANY_REFERENCE = (*fields.SUMMARIES, *fields.REFERENCES)
-_USUAL_REFERENCES = "lay_summary, summary, reference, references, target or gold"
-_EITHER_LIST = ("reference", "ref", "target", "gold", "groundtruth", "expectedoutput")
+_KEY_CHARACTERS, _LABEL_CHARACTERS, _LABEL_WORDS = 1_000, 80, 6
+_NUMBER = re.compile(r"-?(0|[1-9][0-9]{0,14})(\.[0-9]+)?")
 
 
 def load_references(
-    place: Path,
+    place: Path | Sequence[Path] | None,
     rules: InputRules,
     *,
     need_reference: bool = True,
     articles: Path | None = None,
     scored: Collection[Path] = (),
+    hidden: bool = False,
 ) -> References:
-    """Read a file or a folder. `articles`, a file or a folder too, supplies the sources.
+    """Each place is a file or a folder, and so is `articles`, which supplies the sources.
 
     `scored` are the files of summaries, in case one of them holds its references too.
     """
-    files = find_reference_files(place, rules)
-    article_files = find_reference_files(articles, rules) if articles else {}
-    examples, clustered, without_ids, notices = {}, set(), set(), []
+    places = [place] if isinstance(place, Path) else [*(place or ())]
+    if need_reference and not places:
+        raise SetupError("These metrics need references. Give them with --references FILE.")
+    read: dict[str, list[_Examples]] = {}
     for dataset in rules.datasets:
-        name, answer = dataset.name, rules.summary_field
-        if not answer and any(path.is_file() and path.samefile(files[name]) for path in scored):
-            answer = _UNNAMED
-        read = sources = _Examples(files[name], dataset, need_reference, answer)
-        examples[name] = tuple(read.examples)
-        if articles:
-            sources = _Examples(article_files[name], dataset, need_reference=None)
-            examples[name] = _with_articles(read, sources)
-        if sources.has_clusters:
-            clustered.add(name)
-        if not read.has_ids:
-            without_ids.add(name)
-        for path in {r.file.path: None for r in (read, sources) if not r.file.is_unicode}:
-            message = f"{printable(path.name)} is not UTF-8 and was read as Windows-1252."
-            notices.append(Notice("encoding", name, message))
+        load = partial(_Examples, dataset, rules, hidden, scored)
+        files = [load(path, need_reference) for path in files_of(dataset, places, rules)]
+        files += [
+            load(path, None) for path in files_of(dataset, [articles] if articles else [], rules)
+        ]
+        for other in files[1:]:
+            files[0].join(other)
+        if files:
+            files[0].finish()
+            read[dataset.name] = files
+    notices = [
+        Notice("encoding", name, f"{printable(f.path.name)} is not UTF-8: read as Windows-1252.")
+        for name, files in read.items()
+        for f in files
+        if f.file.foreign_lines
+    ]
+    first = {name: files[0] for name, files in read.items()}
     return References(
-        examples, files, frozenset(clustered), frozenset(without_ids), article_files, tuple(notices)
+        {d.name: (*first[d.name].examples,) if read else () for d in rules.datasets},
+        {name: file.path for name, file in first.items()},
+        {name: file.clusters for name, file in first.items() if file.clusters},
+        frozenset(name for name, file in first.items() if not file.ids),
+        {name: file.keys for name, file in first.items()},
+        tuple(file.path for files in read.values() for file in files),
+        tuple(dict.fromkeys(notices)),
+        hidden,
     )
 
 
 def stream_clusters(path: Path, dataset: DatasetRules) -> Iterator[list[tuple[str, str]]]:
     """For each record, the title and text of the articles that count."""
-    file = open_records(path, dataset)
-    for place, record in file:
-        yield _Record(record, file, place, dataset).cluster() or []
+    return (Record(values, dataset).cluster() for _, values in open_records(path, dataset))
 
 
-def open_records(path: Path, dataset: DatasetRules, text_field: str = "reference") -> RecordFile:
-    named = {plain(name) for name in (dataset.reference_field, dataset.source_field) if name}
-    return RecordFile(path, lambda names: among(names, named), text_field)
+def open_records(path: Path, dataset: DatasetRules, *also: str | None) -> RecordFile:
+    named = [name for name in (dataset.reference_field, dataset.source_field, *also) if name]
+    return RecordFile(path, named, dataset.reference_field or "reference")
 
 
 def source_fields(rules: InputRules) -> set[str]:
     """The plain names of the fields that may hold an article."""
     named = [[plain(d.source_field)] if d.source_field else fields.ARTICLES for d in rules.datasets]
     return {name for names in named for name in names}
+
+
+def article_names(dataset: DatasetRules) -> str:
+    return dataset.source_field or "article, document or articles"
 
 
 def public_article(example: Example, rules: InputRules) -> str:
@@ -95,201 +102,186 @@ def public_article(example: Example, rules: InputRules) -> str:
     return example.source.partition("\n")[2]
 
 
+@dataclass
 class _Examples:
-    """One file's examples. With `need_reference` None, only their articles are read."""
+    """One file's examples, which the references and articles of further files can join."""
 
-    def __init__(
-        self,
-        path: Path,
-        dataset: DatasetRules,
-        need_reference: bool | None,
-        answer: str | None = None,
-    ) -> None:
-        if need_reference is None:
-            self.file = open_records(path, dataset, dataset.source_field or "article")
-        else:
-            self.file = open_records(path, dataset, dataset.reference_field or "reference")
+    dataset: DatasetRules
+    rules: InputRules
+    hidden: bool
+    scored: Collection[Path]
+    path: Path
+    need_reference: bool | None  # None where only the articles are read
+
+    def __post_init__(self) -> None:
+        dataset, rules = self.dataset, self.rules
+        self.is_scored = any(path.is_file() and path.samefile(self.path) for path in self.scored)
+        self.named = [*filter(None, [dataset.reference_field, *rules.other_reference_fields])]
+        self.file = open_records(
+            self.path, dataset, rules.id_field, rules.summary_field, *self.named
+        )
+        if self.need_reference is None:
+            self.file.text_field = dataset.source_field or "article"
         self.examples: list[Example] = []
-        self.has_clusters = self.has_ids = False
-        places: dict[str, int] = {}
+        self.places: list[int] = []
+        self.clusters: Path | None = None
+        self.columns: dict[str, dict[int, Any]] = defaultdict(dict)  # short values, by index
+        self.unseen = {*self.named}
         for place, values in self.file:
-            record = _Record(values, self.file, place, dataset)
-            example = record.example(len(self.examples) + 1, need_reference, answer)
-            if not self.examples:
-                self.has_ids = record.first(fields.IDS) is not None
-            if places.setdefault(example.id, place) != place:
-                if record.first(fields.IDS[:2]) or not record.first(fields.IDS):
-                    fault = f"its id is also that of {self.file.unit} {places[example.id]}"
-                    raise record.error(fault, "Change one")
-                self.has_ids = False  # an article_id recurs where an article has several examples
-            self.has_clusters |= record.is_cluster
-            self.examples.append(example)
+            if not self.places:
+                self.first_record = values
+            self.places.append(place)
+            try:
+                self._add(Record(values, dataset))
+            except Unreadable as fault:
+                raise self._error(-1, fault.message, fault.remedy) from None
         if not self.examples:
-            raise SetupError(f"{path} holds no records. Put the real file in its place.")
-        if len(places) < len(self.examples):
-            self.examples = [replace(e, id=str(n)) for n, e in enumerate(self.examples, 1)]
-
-
-def _with_articles(answers: _Examples, articles: _Examples) -> tuple[Example, ...]:
-    """Paired by id where both files have ids, else by position."""
-    found, path = articles.examples, articles.file.path
-    if answers.has_ids and articles.has_ids:
-        by_id = {article.id: article for article in found}
-        if lacking := [n for n, e in enumerate(answers.examples, 1) if e.id not in by_id]:
+            raise SetupError(f"{self.path} holds no records. Put the real file in its place.")
+        tabs = sum("\t" in example.reference.strip() for example in self.examples)
+        if self.file.holder == "line" and 2 * tabs > len(self.examples):
             raise SetupError(
-                f"{path} has no article with the id of record {lacking[0]} of {answers.file.path} "
-                f"({len(lacking)} have none). Give the articles of these references."
+                f"{self.path}: most lines hold a tab, which may part several references, or an id "
+                "from its reference. Add a header row, such as ref_1<TAB>ref_2, or give each "
+                f"column: --references <(cut -f1 {self.path}) --references <(cut -f2 {self.path})"
             )
-        found = [by_id[example.id] for example in answers.examples]
-        if articles.has_clusters and found != articles.examples[: len(found)]:
-            raise SetupError(f"{path} holds clusters in another order. Sort it as the references.")
-    elif len(found) != len(answers.examples):
-        raise SetupError(
-            f"{path} holds {len(found):,} articles, and {answers.file.path} "
-            f"{len(answers.examples):,} references. Give one for each, in the same order."
-        )
-    return tuple(
-        replace(example, source=article.source, abstract=example.abstract or article.abstract)
-        for example, article in zip(answers.examples, found)
-    )
+        every = range(len(self.examples))
+        columns = {name: [id_text(c.get(n)) for n in every] for name, c in self.columns.items()}
+        self.keys = {name: c for name, c in columns.items() if len({*c} - {""}) == len(c)}
+        self.ids = self._ids(columns)
 
-
-class _Record:
-    def __init__(
-        self, values: dict[str, Any], file: RecordFile, place: int, dataset: DatasetRules
-    ) -> None:
-        # JSON and pandas write a missing value as null, "", [] or NaN.
-        self.values = {k: v for k, v in values.items() if v not in (None, "", []) and v == v}
-        self.file, self.place, self.dataset = file, place, dataset
-        named = dataset.source_field
-        self.source_name = self.first([named] if named else fields.ARTICLES)
-
-    def error(self, fault: str, remedy: str) -> SetupError:
-        return self.file.error(self.place, fault, remedy)
-
-    def first(self, names: Sequence[str]) -> str | None:
-        """The first of these fields that holds something."""
-        return next((field for name in names for field in called(self.values, name)), None)
-
-    def example(self, position: int, need_reference: bool | None, answer: str | None) -> Example:
-        name = self.first(["abstract"])
-        abstract = self._text(self.values[name], name) if name else ""
-        if (cluster := self.cluster()) is not None:
-            texts = [text for _, text in cluster if text and not text.isspace()]
-            lead = "\n".join(text[:_LEAD_CHARACTERS] for text in texts[:_LEAD_ARTICLES])
-            source = lead.encode(errors="replace").decode()  # scraped text has broken emoji
-        else:
-            name = self.source_name
-            source = self._text(self.values[name], name) if name else ""
-            abstract = abstract or source.lstrip().partition("\n")[0]
-        if need_reference is None:
-            if not source.strip():
-                remedy = "Give one for each example, or name its field with --article-field"
-                raise self.error(f"no article in {article_names(self.dataset)}", remedy)
-            return Example(id=self._id(position), source=source, abstract=abstract)
-        texts = self._references(answer)
-        # A public input, which holds no answer at all, does not begin with its abstract either.
-        is_abstract = plain(self.dataset.reference_field or "") == "abstract"
-        if is_abstract and (need_reference or self.first(_ANY_REFERENCE)):
-            texts = [abstract]
-        texts = [text for text in texts if text.strip() and not is_placeholder(text)]
-        if need_reference and not texts:
-            if self.file.is_plain_text:
-                raise self.error("no reference", "Write one on every line, with no empty line")
-            raise self.error(
-                f"no reference in {self.dataset.reference_field or _USUAL_REFERENCES}",
-                "Use the file with the answers, not the public inputs, or name the field with "
-                "--reference-field or the protocol's reference_field",
+    def _add(self, record: Record) -> None:
+        example, names = record.article(), []
+        self.clusters = self.path if record.is_cluster else self.clusters
+        if self.need_reference is not None:
+            names = record.reference_fields(self.named, self.rules.summary_field, self.is_scored)
+            texts = [text for name in names for text in record.references(name)]
+            # A public input, which holds no answer at all, does not begin with its abstract either.
+            is_abstract = plain(self.dataset.reference_field or "") == "abstract"
+            if is_abstract and (self.need_reference or record.first(ANY_REFERENCE)):
+                texts = [example.abstract]
+            example = _with_references(example, texts)
+            self.unseen = {name for name in self.unseen if not called(record.values, name)}
+        elif not example.source.strip():
+            raise Unreadable(
+                f"no article in {article_names(self.dataset)}", self._name("--article-field")
             )
-        reference, *others = texts or [""]
-        return Example("", reference, source, tuple(others), self._id(position), abstract)
+        for name, value in record.values.items():
+            is_short = isinstance(value, (str, int, float)) and len(str(value)) <= _KEY_CHARACTERS
+            is_answer = name in names or plain(name) in ANY_REFERENCE or value in example.references
+            if is_short and not (is_answer or fields.says_it_is_a_models(name)):
+                self.columns[name][len(self.examples)] = value
+        self.examples.append(example)
 
-    @property
-    def is_cluster(self) -> bool:
-        """A list of articles, and not one article's sentences or sections."""
-        name = self.source_name
-        return bool(
-            name and isinstance(self.values[name], list) and plain(name) not in fields.ONE_ARTICLE
-        )
+    def _ids(self, columns: dict[str, list[str]]) -> list[str]:
+        wanted = [*filter(None, [self.rules.id_field]), *fields.IDS]
+        name = next((found for usual in wanted for found in called(columns, usual)), None)
+        # An article_id recurs where an article has several examples.
+        if name is None or (name not in self.keys and plain(name) not in map(plain, wanted[:-3])):
+            return []
+        seen: dict[str, int] = {}
+        for index, key in enumerate(columns[name]):
+            if seen.setdefault(key or str(index + 1), index) != index:
+                place = self.places[seen[key or str(index + 1)]]
+                raise self._error(
+                    index, f"its id is also that of {self.file.unit} {place}", "Change one."
+                )
+        self.keys[name] = [*seen]
+        return [*seen]
 
-    def cluster(self) -> list[tuple[str, str]] | None:
-        """Title and text of the articles that count; None where the source is no cluster."""
-        if not (self.source_name and self.is_cluster):
-            return None
-        pairs = []
-        for article in self.values[self.source_name][:CLUSTER_ARTICLES]:
-            parts = article if isinstance(article, dict) else {"text": article}
-            title, text = parts.get("title") or "", parts.get("text") or ""
-            if "text" not in parts or not isinstance(title, str) or not isinstance(text, str):
-                fault = f"an item of {self.source_name} has no text"
-                raise self.error(fault, "Give each a text field")
-            pairs.append((title, text))
-        return pairs
-
-    def _references(self, answer: str | None) -> list[str]:
-        if self.dataset.reference_field:
-            names = called(self.values, self.dataset.reference_field)
-        else:
-            names = among(self.values, _ANY_REFERENCE)
-            # Beside another candidate, the field that holds the answers is no reference.
-            if answer == _UNNAMED and not any(map(fields.says_it_is_a_models, self.values)):
-                names = among(names, fields.REFERENCES) or names
-            names = [name for name in names if plain(name) != plain(answer or "")] or names
-            names = among(names, ["laysummary"]) or names
-        readings = [self._texts(name) for name in names]
-        numbered = [n for n in self.values if fields.NUMBERED_REFERENCE.fullmatch(plain(n))]
-        if numbered and not self.dataset.reference_field:
-            if not names or plain(names[0]) not in fields.SUMMARIES:
-                readings[:1] = [[t for name in (*names[:1], *numbered) for t in self._texts(name)]]
-            else:
-                names, readings = [names[0], numbered[0]], [readings[0], self._texts(numbered[0])]
-        if other := next((n for n, texts in zip(names, readings) if texts != readings[0]), None):
-            raise self.error(
-                f"{names[0]} and {other} differ, and either could be the reference",
-                "Name one with --reference-field or the protocol's reference_field",
+    def join(self, other: _Examples) -> None:
+        """Pair by an id or another key that both files have, else by position."""
+        with as_setup_error(f"{self.path} and {other.path}"):
+            rules = self.rules if self.ids and other.ids else replace(self.rules, id_field=None)
+            key = find_key(self.keys, other.keys, other.ids, rules)
+        order = [*range(len(other.examples))]
+        things = "article" if other.need_reference is None else "reference"
+        if key and key[1]:
+            position = {value: index for index, value in enumerate(key[1])}
+            order = [position.get(value, -1) for value in self.keys[key[0]]]
+            if -1 in order:
+                fault = (
+                    f"{other.path} has no {things} with its {key[0]} ({order.count(-1)} have none)"
+                )
+                raise self._error(order.index(-1), fault, "Give files of the same examples.")
+            if other.clusters and order != [*range(len(order))]:
+                raise SetupError(
+                    f"{other.path} holds clusters in another order. Sort it as the references."
+                )
+        elif len(order) != len(self.examples):
+            raise SetupError(
+                f"{other.path} holds {len(order):,} {things}s, and {self.path} "
+                f"{len(self.examples):,} references. Give one for each, in the same order."
             )
-        return readings[0] if readings else []
-
-    def _texts(self, name: str) -> list[str]:
-        """A list under `references` is several of them; under `summary`, the sentences of one."""
-        value, spelling = self.values[name], plain(name)
-        is_plural = spelling.endswith("s") and spelling not in ("highlights", "sentences")
-        if is_plural and isinstance(value, str) and value.startswith(("['", '["')):
-            # How pandas writes a list into a CSV cell.
-            with contextlib.suppress(*_NO_LITERAL), warnings.catch_warnings():
-                warnings.simplefilter("ignore")
-                value = ast.literal_eval(value)
-        if isinstance(value, list) and is_plural:
-            return [self._text(item, name) for item in value if item is not None]
-        if isinstance(value, list) and len(value) > 1 and spelling in _EITHER_LIST:
-            raise self.error(
-                f"the list in {name} could be several references, or the sentences of one",
-                "Call the field references for several, or summary for sentences",
+        takes_source = things == "article" or not self.examples[0].source
+        for index, (own, added) in enumerate(
+            zip(self.examples, [other.examples[n] for n in order])
+        ):
+            if takes_source:
+                own = replace(own, source=added.source, abstract=own.abstract or added.abstract)
+            self.examples[index] = _with_references(own, [*own.references, *added.references])
+        for name, column in other.columns.items():
+            self.columns.setdefault(
+                name, {i: column[n] for i, n in enumerate(order) if n in column}
             )
-        return [self._text(value, name)]
+        self.keys = {name: [c[n] for n in order] for name, c in other.keys.items()} | self.keys
+        self.ids = self.ids or [other.ids[n] for n in order if other.ids]
+        self.clusters = other.clusters if takes_source else self.clusters
+        self.unseen &= other.unseen
 
-    def _text(self, value: object, name: str, is_whole: bool = True) -> str:
-        """Sentences are joined by spaces, and sections by line breaks."""
-        if isinstance(value, list):
-            is_nested = any(isinstance(part, list) for part in value)
-            joint = "\n" if is_nested or (is_whole and plain(name) == "sections") else " "
-            return joint.join(self._text(part, name, is_whole=False) for part in value)
-        if not isinstance(value, str):
-            raise self.error(f"{name} is not text", "Give it as one string")
-        try:
-            if not value.isascii():
-                value.encode()
-        except UnicodeError:
-            raise self.error(f"{name} holds half a character", "Remove that escape") from None
-        return value
+    def finish(self) -> None:
+        """Require what is needed, and give each example its id and its fields for slicing."""
+        lacking = [index for index, example in enumerate(self.examples) if not example.reference]
+        if self.need_reference and (lacking or (self.unseen and len(self.named) > 1)):
+            fault = f"no reference in {first_few(sorted(self.unseen)) or 'any usual field'}"
+            remedy = f"Use the file with the answers. {self._name('--reference-field')}"
+            if 0 < len(lacking) < len(self.examples):
+                fault, remedy = "no reference", "Give one for every example."
+            raise self._error(lacking[0] if lacking else 0, fault, remedy)
+        # Such as ReviewID or pmid. A test phase does not publish it.
+        likely = [c for name, c in self.keys.items() if plain(name).endswith("id")]
+        ids = self.ids or (likely[0] if len(likely) == 1 and not self.hidden else ())
+        texts = {*fields.IDS, *fields.ARTICLES, "abstract", plain(self.dataset.source_field or "")}
+        labels = {
+            name: column
+            for name, column in self.columns.items()
+            if plain(name) not in texts and all(map(_is_label, column.values()))
+        }
+        for index, example in enumerate(self.examples):
+            own = {
+                name: _label(column[index]) for name, column in labels.items() if index in column
+            }
+            self.examples[index] = replace(
+                example, id=ids[index] if ids else str(index + 1), fields=own
+            )
 
-    def _id(self, position: int) -> str:
-        if (name := self.first(fields.IDS)) is None:
-            return str(position)
-        if (key := id_text(self.values[name])) is None:
-            raise self.error(f"{name} is neither text nor a whole number", "Correct it")
-        return self._text(key, name)
+    def _name(self, flag: str) -> str:
+        """How to name a field. The names in a hidden file are not shown: they could be any text."""
+        if self.hidden:
+            return "Or name the field in the protocol."
+        paths = fields.text_paths(self.first_record)
+        answer = self.rules.summary_field or next(filter(fields.says_it_is_a_models, paths), "")
+        free = [path for path in paths if plain(path) != plain(answer)]
+        free.sort(key=lambda path: plain(path) not in fields.ARTICLES)
+        flags = [flag, free[-1 if flag == "--reference-field" else 0]] if free else []
+        if self.is_scored and not answer and len(others := [p for p in free if p not in flags]):
+            flags += ["--field", others[-1]]
+        found = first_few([*dict.fromkeys([*self.first_record, *paths])], 20)
+        return f"Its fields are {found}; {flag} names one.{self.rules.rerun(*flags)}"
+
+    def _error(self, index: int, fault: str, remedy: str) -> SetupError:
+        remedy = remedy or self._name("--reference-field")
+        return SetupError(f"{self.path}, {self.file.unit} {self.places[index]}: {fault}. {remedy}")
 
 
-def article_names(dataset: DatasetRules) -> str:
-    return dataset.source_field or "article, document or articles"
+def _with_references(example: Example, texts: Sequence[str]) -> Example:
+    first, *others = [text for text in texts if text.strip()] or [""]
+    return replace(example, reference=first, other_references=tuple(others))
+
+
+def _is_label(value: object) -> bool:
+    return len(str(value)) <= _LABEL_CHARACTERS and len(str(value).split()) <= _LABEL_WORDS
+
+
+def _label(value: object) -> str | float:
+    """The same from a table, where a number is text, as from JSON."""
+    return float(text) if _NUMBER.fullmatch(text := str(value).strip()) else text

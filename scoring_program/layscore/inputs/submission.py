@@ -1,64 +1,43 @@
-"""Reading and checking a submission: the one path for the server and the participant."""
+"""Files or lists of summaries as Examples: the one path for the server and the participant."""
 
 from __future__ import annotations
 
 import contextlib
-from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Set
-from dataclasses import replace
+import re
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Any
 
 from layscore.errors import Problem, SubmissionError
-from layscore.inputs.candidates import Source, find_candidates
+from layscore.inputs.candidates import Source, find_files
 from layscore.inputs.extractive import check_extracts
-from layscore.inputs.listing import Listing, invalid_summaries, oversized
-from layscore.inputs.summary_files import Expected, read_beside_references, read_file, read_records
-from layscore.inputs.types import DatasetRules, InputRules, Notice, References, Submission
-from layscore.inputs.uploads import File
-from layscore.wording import counted, first_few, refusal
+from layscore.inputs.fields import is_plural
+from layscore.inputs.records import File
+from layscore.inputs.summaries import Answers, SummaryReader
+from layscore.inputs.text import on_one_line
+from layscore.inputs.types import DatasetRules, Example, InputRules, Notice, References, Submission
+from layscore.inputs.unusable import Fault, are_alternatives, fault_of, oversized
+from layscore.wording import counted, printable, refusal
+
+_BREAK_WITHOUT_STOP = re.compile(r"\w[ \t]{0,9}\r?\n\s{0,9}\S")
+_MOST_PROBLEMS = 20
 
 
 def read_submission(
-    sources: Source | Sequence[Source],
-    references: References,
-    rules: InputRules,
-    *,
-    limit: int | None = None,
-    count_tokens: Callable[[str], int] | None = None,
-    keep_unusable: bool = False,
+    sources: Source | Sequence[Source], references: References, rules: InputRules, **options: Any
 ) -> Submission:
-    """Read a folder, a zip, or files as [DATASET=]FILE; or raise every problem at once."""
-    given = [sources] if isinstance(sources, (str, Path)) else sources
-    found = find_candidates(given, references, rules)
-    checker = _Checker(references, rules, limit, count_tokens)
-    checker.problems += found.problems
-    checker.notices += found.notices
-    for dataset in rules.datasets:
-        with checker.collecting():
-            if files := found.files.get(dataset.name):
-                checker.add_files(dataset, files)
-            if path := found.beside_references.get(dataset.name):
-                taken = filter(None, [dataset.reference_field, dataset.source_field])
-                checker.add(
-                    dataset, *read_beside_references(path, [*taken], checker.expect(dataset))
-                )
-    return checker.finish()
+    """Read a folder, a zip, or files as [DATASET=]FILE, with the options of `Reading`."""
+    reading = Reading(references, rules, **options)
+    reading.add_files([sources] if isinstance(sources, (str, Path)) else sources)
+    return reading.submission()
 
 
-def submission_from_lists(
-    summaries: Mapping[str, Sequence[str]],
-    references: References,
-    rules: InputRules,
-    *,
-    limit: int | None = None,
-    count_tokens: Callable[[str], int] | None = None,
-) -> Submission:
-    """The same checks for summaries in memory, by dataset name."""
-    checker = _Checker(references, rules, limit, count_tokens)
-    for dataset in rules.datasets:
-        with checker.collecting():
-            checker.add_list(dataset, summaries)
-    return checker.finish()
+def submission_from_lists(*arguments: Any, **options: Any) -> Submission:
+    from layscore.inputs.lists import submission_from
+
+    return submission_from(*arguments, **options)
 
 
 def describe_accepted(submission: Submission, left_out: Sequence[DatasetRules] = ()) -> str:
@@ -76,165 +55,152 @@ def describe_accepted(submission: Submission, left_out: Sequence[DatasetRules] =
     return "\n".join(lines)
 
 
-class _Checker:
-    """Collects each dataset's summaries, and every problem and warning on the way."""
+@dataclass
+class Reading:
+    """Collects each dataset's summaries, and raises every problem at once."""
 
-    def __init__(
-        self,
-        references: References,
-        rules: InputRules,
-        limit: int | None = None,
-        count_tokens: Callable[[str], int] | None = None,
-    ) -> None:
-        self.references, self.rules = references, rules
-        self.limit, self.count_tokens = limit, count_tokens
-        self.listings: dict[str, Listing] = {}
-        self.problems: list[Problem] = []
-        self.notices = list(references.warnings)
+    references: References
+    rules: InputRules
+    limit: int | None = None
+    count_tokens: Callable[[str], int] | None = None
+    keep_unusable: bool = False  # as an empty summary, in place of a refusal
+    answers: dict[str, Answers] = field(default_factory=dict)
+    problems: list[Problem] = field(default_factory=list)
+    notices: list[Notice] = field(default_factory=list)
 
     @contextlib.contextmanager
-    def collecting(self) -> Iterator[None]:
+    def reader(self, dataset: DatasetRules) -> Iterator[SummaryReader]:
         try:
-            yield
+            yield SummaryReader(
+                dataset, self.references, self.rules, self.limit, self.keep_unusable
+            )
         except SubmissionError as error:
             self.problems += error.problems
 
-    def expect(self, dataset: DatasetRules) -> Expected:
-        name = dataset.name
-        counts = _right_counts(self.references, name, self.limit)
-        ids = frozenset(example.id for example in self.references.examples[name])
-        others = [other.name for other in self.rules.every_dataset if other.name != name]
-        return Expected(name, counts, ids, self.rules.summary_field, others)
+    def add_files(self, sources: Sequence[Source]) -> None:
+        files, self.problems, self.notices = find_files(sources, self.references, self.rules)
+        for dataset in (d for d in self.rules.datasets if d.name in files):
+            with self.reader(dataset) as reader:
+                # Several files will do, if they all hold the same summaries.
+                first, *others = {getattr(f, "data", f): f for f in files[dataset.name]}.values()
+                agreed = others and _summaries(reader, first)
+                for other in others:
+                    if not agreed or _summaries(reader, other) != agreed:
+                        this, that = (getattr(f, "path", str(f)) for f in (first, other))
+                        message = f"This and {that} are different files for {dataset.name}."
+                        raise refusal(this, message, "Keep only the one to be scored.")
+                self.answers[dataset.name] = reader.from_file(first)
 
-    def add_files(self, dataset: DatasetRules, files: Sequence[File]) -> None:
-        """Take a dataset's candidates, which must all hold the same summaries."""
-        first, *others = {file.data: file for file in files}.values()
-        expected = self.expect(dataset)
+    def examples(self, dataset: str) -> Sequence[Example]:
+        """Those that are scored, as yet without summaries."""
+        answers = self.answers[dataset]
+        ids = answers.ids or map(str, range(1, len(answers.values) + 1))
+        return (self.references.examples[dataset] or [Example(id=key) for key in ids])[: self.limit]
 
-        def texts(file: File) -> list[str] | None:
-            with contextlib.suppress(SubmissionError):
-                listing = read_file(file, expected)[0]
-                ordered = _match(listing, self.references, dataset.name, self.limit)
-                return [summary.text for summary in ordered.summaries]
-            return None
-
-        agreed = texts(first) if others else None
-        for other in others:
-            if agreed is None or texts(other) != agreed:
-                message = f"This and {other.path} are different files for {dataset.name}."
-                raise refusal(first.path, message, "Keep only the one to be scored.")
-        self.add(dataset, *read_file(first, expected))
-
-    def add_list(self, dataset: DatasetRules, summaries: Mapping[str, Sequence[str]]) -> None:
-        found = [texts for name, texts in summaries.items() if str(name).lower() == dataset.name]
-        given = found[0] if len(found) == 1 else None
-        if not isinstance(given, Iterable) or isinstance(given, (str, bytes, Mapping, Set)):
-            message = f"Expected one list of summaries; the keys are {first_few([*summaries])}."
-            raise refusal(dataset.name, message, f"Pass a list under '{dataset.name}'.")
-        listing = Listing(dataset.name, (), "item", "item")
-        self.add(dataset, *read_records(listing, [*enumerate(given, 1)], self.expect(dataset)))
-
-    def add(self, dataset: DatasetRules, listing: Listing, notices: Iterable[Notice]) -> None:
-        self.notices += notices
-        try:
-            ordered = _match(listing, self.references, dataset.name, self.limit)
-        except SubmissionError as error:
-            # Among too many lines, the blank ones are no summaries; the count's problem has them.
-            plausible = listing.summaries[: 10 * len(self.references.examples[dataset.name])]
-            filled = tuple(s for s in plausible if s.text or s.id is not None)
-            faults = invalid_summaries(replace(listing, summaries=filled))
-            raise SubmissionError([*error.problems, *faults]) from None
-        if problems := invalid_summaries(listing):
-            raise SubmissionError(problems)
-        self.listings[dataset.name] = replace(ordered, summaries=ordered.summaries[: self.limit])
-
-    def finish(self) -> Submission:
-        if problems := oversized([*self.listings.values()]):
-            raise SubmissionError([*self.problems, *problems])
-        for dataset in (d for d in self.rules.datasets if d.name in self.listings):
-            problems, notices = check_extracts(
-                self.listings[dataset.name], dataset, self.references, self.rules, self.count_tokens
-            )
-            self.problems += problems
-            self.notices += notices
+    def submission(self) -> Submission:
+        texts = {d.name: self._texts(d) for d in self.rules.datasets if d.name in self.answers}
+        every = [(found, index) for found in texts.values() for index in range(len(found))]
+        while past := oversized([found[index] for found, index in every]):
+            if not self.keep_unusable:
+                files = " and ".join(answers.places.file for answers in self.answers.values())
+                message = f"Together, the {len(every):,} summaries are past the limit of {past[0]}."
+                self._refuse(Problem(files, message, "Shorten the longest, which may loop."))
+                break
+            for found, index in map(every.__getitem__, past[1]):
+                found[index] = ""
         if self.problems:
             raise SubmissionError(self.problems)
         examples = {
-            name: tuple(
-                replace(example, summary=summary.text)
-                for example, summary in zip(self.references.examples[name], listing.summaries)
-            )
-            for name, listing in self.listings.items()
+            name: tuple(replace(e, summary=text) for e, text in zip(self.examples(name), found))
+            for name, found in texts.items()
         }
-        return Submission(examples, self.references, self.rules, (*self.notices,), self.listings)
+        places = {name: answers.places for name, answers in self.answers.items()}
+        warnings = (*self.references.warnings, *self.notices)
+        return Submission(examples, self.references, self.rules, warnings, places)
 
+    def _texts(self, dataset: DatasetRules) -> list[str]:
+        """Each summary on one line, or empty where it is unusable."""
+        name, answers = dataset.name, self.answers[dataset.name]
+        self.problems += answers.problems
+        self.notices += answers.notices
+        # Among far too many lines, the first show what is wrong.
+        count = 10 * len(self.references.examples[name]) if answers.problems else self.limit
+        values = answers.values[:count]
+        at = replace(answers.places, numbers=answers.places.numbers[:count])
+        self.answers[name] = answers._replace(places=at)
+        texts = [*map(_text, values)]
+        if odd := [index for index, text in enumerate(texts) if text is None]:
+            message = "The summary is neither text nor a list of sentences."
+            self.problems.append(at.problem(odd[0], message, "Give it as one string."))
+            return []
+        summaries = [text or "" for text in texts]
+        faults = {n: fault for n, text in enumerate(summaries) if (fault := fault_of(text))}
+        if answers.problems:  # the count's problem has the blank lines
+            faults = {index: fault for index, fault in faults.items() if summaries[index]}
+        elif lists := {
+            index: [*filter(None, map(on_one_line, value))]
+            for index, value in enumerate(values)
+            if isinstance(value, (list, tuple)) and index not in faults
+        }:
+            faults |= self._list_faults(dataset, lists)
+        kinds: dict[Fault, list[int]] = defaultdict(list)
+        for index, fault in sorted(faults.items()):
+            kinds[fault].append(index)
+            summaries[index] = ""
+        for (message, remedy), (first, *rest) in [*kinds.items()][:_MOST_PROBLEMS]:
+            also = f" The same on {at.where(rest)}." if rest else ""
+            self._refuse(at.problem(first, message + also, remedy))
+        breaks = [
+            n for n, v in enumerate(values) if summaries[n] and isinstance(v, str) and "\n" in v
+        ]
+        if breaks := [index for index in breaks if _BREAK_WITHOUT_STOP.search(values[index])]:
+            finding = "Line breaks with no stop before them, which end no sentence"
+            advice = "They are read as spaces, which moves ROUGE-L and readability. Add the stops."
+            self.notices.append(at.notice(name, "line_breaks", breaks, finding, advice))
+        return [] if answers.problems else summaries
 
-def _right_counts(references: References, dataset: str, limit: int | None) -> set[int]:
-    full = len(references.examples[dataset])
-    return {full, min(full, limit or full)}
+    def _list_faults(self, dataset: DatasetRules, lists: dict[int, list[str]]) -> dict[int, Fault]:
+        answers = self.answers[dataset.name]
+        if self.rules.token_limit is not None:
+            examples = self.examples(dataset.name)
+            faults, skipped = check_extracts(
+                lists, examples, dataset, self.references, self.rules, self.count_tokens
+            )
+            self.notices += [Notice("extractive_skipped", dataset.name, text) for text in skipped]
+            return faults
+        several = [index for index, items in lists.items() if len(items) > 1]
+        message = "This is a list of candidates, and not the sentences of one summary."
+        remedy = "Give one text for each example, or let `layscore select` choose."
+        remedy += self.rules.rerun("--field", f"{printable(answers.field)}.0")
+        if several and is_plural(answers.field):
+            self.problems.append(answers.places.problem(several[0], message, remedy))
+            return {}
+        alike = sum(are_alternatives(lists[index]) for index in several)
+        # Extracts from the articles of one cluster are alike too.
+        are_sentences = 2 * alike <= len(lists) or dataset.name in self.references.clustered
+        return {} if are_sentences else dict.fromkeys(several, (message, remedy))
 
-
-def _match(listing: Listing, references: References, dataset: str, limit: int | None) -> Listing:
-    counts = _right_counts(references, dataset, limit)
-    if listing.summaries and listing.summaries[0].id is not None:
-        ids = [example.id for example in references.examples[dataset]]
-        given = {summary.id for summary in listing.summaries}
-        is_numbered = dataset in references.without_ids
-        if is_numbered and "0" in given and str(len(listing.summaries)) not in given:
-            ids = [str(position) for position in range(len(ids))]
-        if given <= set(ids[: min(counts)]):
-            ids = ids[: min(counts)]
-        return _match_ids(listing, ids, is_numbered)
-    if len(listing.summaries) not in counts:
-        raise SubmissionError([_wrong_count(listing, references, dataset, counts)])
-    return listing
-
-
-def _match_ids(listing: Listing, ids: list[str], is_numbered: bool) -> Listing:
-    known = set(ids)
-    seen = Counter(summary.id for summary in listing.summaries)
-    problems = []
-    if unknown := [summary for summary in listing.summaries if summary.id not in known]:
+    def _refuse(self, problem: Problem) -> None:
+        """For a fault that `keep_unusable` would pass."""
+        worst = "Run:" not in problem.remedy and self.rules.rerun("--on-invalid", "worst")
         remedy = (
-            "The articles have no ids: leave the field out, or number the records from 1."
-            if is_numbered
-            else "Use the ids of this phase's articles."
+            f"{problem.remedy} Or give it the worst scores.{worst}" if worst else problem.remedy
         )
-        message = f"Unknown ids: {first_few([summary.id for summary in unknown], 5)}."
-        problems.append(listing.problem(unknown[0].place, message, remedy))
-    if repeated := [summary for summary in listing.summaries if seen[summary.id] > 1]:
-        names = first_few(list(dict.fromkeys(summary.id for summary in repeated)), 5)
-        message = f"Repeated ids: {names} ({listing.where(repeated)})."
-        problems.append(listing.problem(repeated[0].place, message, "Keep one summary for each."))
-    if missing := [key for key in ids if key not in seen]:
-        message = f"Missing ids ({len(missing)} of {len(ids)}): {first_few(missing, 5)}."
-        problems.append(Problem(listing.path, message, "Add a summary for each."))
-    if problems:
-        raise SubmissionError(problems)
-    by_id = {summary.id: summary for summary in listing.summaries}
-    return replace(listing, summaries=tuple(by_id[key] for key in ids))
+        if not self.keep_unusable:
+            self.problems.append(replace(problem, remedy=remedy))
 
 
-def _wrong_count(
-    listing: Listing, references: References, dataset: str, counts: set[int]
-) -> Problem:
-    found = len(listing.summaries)
-    expected = " or ".join(str(count) for count in sorted(counts, reverse=True))
-    message = f"Expected {expected} summaries, found {counted(found, listing.holder)}."
-    blank = [summary.place for summary in listing.summaries if not summary.text]
-    if blank and found > min(counts) and listing.holder == "line":
-        return listing.problem(
-            blank[0],
-            f"{message} This is the first blank {listing.unit} of {len(blank)}.",
-            "Remove them and put each summary on one line, or give JSON Lines with one record a "
-            "summary: `layscore pack` joins its paragraphs.",
-        )
-    remedy = "Give one summary for each article of this phase, in their order."
-    if twins := [name for name, examples in references.examples.items() if len(examples) == found]:
-        remedy = f"That is the count for {twins[0]}: are the files swapped? {remedy}"
-    elif listing.lone_returns and found < max(counts):
-        message += " This line holds a lone carriage return (CR), which was read as a space."
-        return listing.problem(listing.lone_returns[0], message, "End every summary with LF.")
-    elif found > max(counts) and listing.holder == "line":
-        remedy += " Remove any header, and any line break inside a summary."
-    return Problem(listing.path, message, remedy)
+def _text(value: object) -> str | None:
+    """None for what is no summary at all, such as token ids."""
+    if isinstance(value, (list, tuple)) and all(isinstance(item, str) for item in value):
+        value = "\n".join(value)
+    if value is None or value != value:  # how JSON and pandas write a missing value
+        return ""
+    return on_one_line(value) if isinstance(value, str) else None
+
+
+def _summaries(reader: SummaryReader, file: File | Path) -> list[str | None]:
+    with contextlib.suppress(SubmissionError):
+        answers = reader.from_file(file)
+        return [] if answers.problems else [*map(_text, answers.values)]
+    return []

@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import csv
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import islice
 from typing import NamedTuple
 
 from layscore.inputs import limits
 from layscore.inputs.text import Unreadable
+
+IsHeader = Callable[[list[str]], object]
 
 DELIMITERS = "\t,;|"
 _LINE = re.compile(r".*\n|.+")  # lazily, where splitting would copy the whole file
@@ -51,45 +53,56 @@ def split_rows(
     return rows
 
 
-def table_records(
-    text: str, is_header: Callable[[list[str]], object]
-) -> list[tuple[int, dict[str, str]]] | None:
+def header_row(rows: Sequence[Row], is_header: IsHeader) -> Row | None:
+    """The row that names the columns. Titles may stand above it."""
+    top = [row for row in rows if row.line <= _TITLE_ROWS + 1 and is_header(_names(row))]
+
+    def doubt(row: Row) -> tuple[bool, bool, int, int]:
+        # A summary may hold ", output,", and a title may be the one word "Summary".
+        names = _names(row)
+        return any(name.count(" ") > 4 for name in names), len(names) == 1, row.line, -len(names)
+
+    return min(top, key=doubt, default=None)
+
+
+def table_records(text: str, is_header: IsHeader) -> list[tuple[int, dict[str, str]]] | None:
     """The rows under the header, each with its line; None where no row near the top is one."""
     # A Mac's spreadsheet ends rows with CR, and lines inside a cell with LF.
     text = text.replace("\r", "\n" if 0 <= text.find("\r") < text.find("\n") else " ")
-    headers = [
-        (len(cells), line, delimiter, cells)
-        for line, content in enumerate(_lines(text, 0, _TITLE_ROWS + 1), 1)
-        for delimiter in DELIMITERS
-        if is_header(cells := _header_cells(content[:_HEADER_CHARACTERS], delimiter))
-    ]
-    if not headers:
+    readings: dict[Row, str] = {}
+    for line, content in enumerate(_lines(text, 0, _TITLE_ROWS + 1), 1):
+        for mark in DELIMITERS:
+            row = Row(line, split_rows(content[:_HEADER_CHARACTERS], mark, strict=False)[0].cells)
+            # "summary," is one column and a comma, not one column of a tab-separated file.
+            if all(name == name.strip(DELIMITERS) for name in _names(row)):
+                readings.setdefault(row, mark)
+    if not (header := header_row([*readings], is_header)):
         return None
-    # A title may be the one word "Summary", and a summary may hold ", output,".
-    named = [h for h in headers if all(cell.count(" ") < 5 for cell in h[3])] or headers
-    _, line, delimiter, header = min(named, key=lambda h: (h[0] == 1, h[1], -h[0]))
-    names = [name for name in header if name]
-    if len(set(names)) < len(names):
-        raise Unreadable("Two columns have the same name", "Keep one.", line)
     try:
-        rows = split_rows(text, delimiter, line + 1)
+        rows = split_rows(text, readings[header], header.line + 1)
     except Unreadable as fault:
         # Joined with tabs by hand, a summary may simply begin with a quotation.
-        if delimiter != "\t" or '""' in text or "end of data" in fault.message:
+        if readings[header] != "\t" or '""' in text or "end of data" in fault.message:
             raise
-        rows = split_rows(text, delimiter, line + 1, quoted=False)
-    if not header[0] and "index" not in header:  # pandas leaves its index unnamed
-        header[0] = "index"
-    records = []
+        rows = split_rows(text, "\t", header.line + 1, quoted=False)
     # Alone in its row, a missing value is written as "". Other empty rows only space the table.
-    has_blanks = len(header) == 1 and '\n""\n' in text
-    for line, row in rows:
-        if not (any(map(str.strip, row)) or (has_blanks and row)):
-            continue
-        if len(row) < len(header) or any(map(str.strip, row[len(header) :])):
-            message = f"The header has {len(header)} columns, and this row has {len(row)}"
-            raise Unreadable(message, _QUOTE_IT, line)
-        records.append((line, {name: cell for name, cell in zip(header, row) if name}))
+    return records_under(header, rows, has_blanks=len(_names(header)) == 1 and '\n""\n' in text)
+
+
+def records_under(
+    header: Row, rows: Iterable[Row], has_blanks: bool = False
+) -> list[tuple[int, dict[str, str]]]:
+    names, records = _names(header), []
+    if len({*names} - {""}) < len(names) - names.count(""):
+        raise Unreadable("Two columns have the same name", "Keep one.", header.line)
+    if not names[0] and "index" not in names:  # pandas leaves its index unnamed
+        names[0] = "index"
+    for line, cells in rows:
+        if line > header.line and (any(map(str.strip, cells)) or (has_blanks and cells)):
+            if len(cells) < len(names) or any(map(str.strip, cells[len(names) :])):
+                message = f"The header has {len(names)} columns, and this row has {len(cells)}"
+                raise Unreadable(message, _QUOTE_IT, line)
+            records.append((line, {name: cell for name, cell in zip(names, cells) if name}))
     return records
 
 
@@ -97,9 +110,8 @@ def _lines(text: str, start: int, stop: int | None = None) -> Iterator[str]:
     return (line.group() for line in islice(_LINE.finditer(text), start, stop))
 
 
-def _header_cells(line: str, delimiter: str) -> list[str]:
-    cells = [cell.strip() for cell in split_rows(line, delimiter, strict=False)[0].cells]
-    while cells and not cells[-1]:
-        cells.pop()
-    # "summary," is one column and a comma, not one column of a tab-separated file.
-    return [] if any(c and (c[0] in DELIMITERS or c[-1] in DELIMITERS) for c in cells) else cells
+def _names(row: Row) -> list[str]:
+    names = [cell.strip() for cell in row.cells]
+    while names and not names[-1]:
+        names.pop()
+    return names

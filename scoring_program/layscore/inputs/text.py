@@ -62,6 +62,8 @@ def as_refusal(name: str) -> Iterator[None]:
         yield
     except Unreadable as fault:
         raise refusal(name, f"{fault}.", fault.remedy, fault.line) from None
+    except OSError as error:
+        raise refusal(name, f"It cannot be read: {error.strerror}.", "Check the path.") from None
 
 
 @contextlib.contextmanager
@@ -105,6 +107,12 @@ def unfenced(text: str) -> str:
     if text.startswith("```") and (inside := text.rstrip()).endswith("\n```"):
         return inside[inside.index("\n") : -3]
     return text
+
+
+def on_one_line(text: str) -> str:
+    # A text of more lines is refused anyway, and splitting all of it could take gigabytes.
+    lines = text.replace("\r", "\n").split("\n", 100_000)
+    return " ".join(filter(None, map(str.strip, lines)))
 
 
 def foreign_format(data: bytes) -> str | None:

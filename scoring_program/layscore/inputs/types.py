@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+import shlex
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any
 
+from layscore.errors import Problem
 from layscore.inputs.fields import plain
+from layscore.wording import places
 
-# The one warning that depends on reference text. On a platform it would reveal hidden text.
 MATCHES_REFERENCE = "matches_reference"
 
 
@@ -35,20 +36,31 @@ class InputRules:
     left_out: tuple[DatasetRules, ...] = ()
     summary_field: str | None = None  # of a submission's records
     compose_accents: bool = False  # whether scoring turns all texts to Unicode NFC
+    other_reference_fields: tuple[str, ...] = ()  # beside each dataset's own
+    id_field: str | None = None
+    command: str = field(default="", compare=False)  # as typed, where a flag could be the remedy
 
     def with_fields(
-        self, summary: str | None = None, reference: str | None = None, article: str | None = None
+        self,
+        summary: str | None = None,
+        reference: str | Sequence[str] | None = None,
+        article: str | None = None,
+        id: str | None = None,
     ) -> InputRules:
-        """These rules with what --field, --reference-field and --article-field name."""
-        datasets = tuple(
-            replace(
-                dataset,
-                reference_field=reference or dataset.reference_field,
-                source_field=article or dataset.source_field,
-            )
-            for dataset in self.datasets
-        )
-        return replace(self, datasets=datasets, summary_field=summary or self.summary_field)
+        """These rules with what --field, --reference-field, --article-field and --id-field name."""
+        first, *others = [reference] if isinstance(reference, str) else reference or [""]
+        named = {"reference_field": first, "source_field": article}
+        given = {name: value for name, value in named.items() if value}
+        datasets = tuple(replace(dataset, **given) for dataset in self.datasets)
+        rules = replace(self, datasets=datasets, other_reference_fields=tuple(others))
+        return replace(rules, summary_field=summary, id_field=id)
+
+    def rerun(self, *flags: str) -> str:
+        """A remedy's last sentence: the command, with these flags and values for its own."""
+        words, names = shlex.split(self.command), flags[::2]
+        kept = [w for w, last in zip(words, ["", *words]) if not {w.split("=")[0], last} & {*names}]
+        is_offered = words and flags and ("--on-invalid" not in names or words[1] == "score")
+        return f" Run: {shlex.join([*kept, *flags])}" if is_offered else ""
 
     @property
     def every_dataset(self) -> tuple[DatasetRules, ...]:
@@ -99,15 +111,21 @@ class Evidence:
 
 @dataclass(frozen=True)
 class References:
-    """A reference folder's examples, by dataset name, in file order."""
+    """The examples by dataset name, in file order. With no texts given, a dataset has none."""
 
     examples: Mapping[str, tuple[Example, ...]]
-    files: Mapping[str, Path]
-    clustered: frozenset[str] = frozenset()  # datasets whose `source` is only a cluster's lead
-    without_ids: frozenset[str] = frozenset()  # datasets whose ids are positions, from 1
-    article_files: Mapping[str, Path] = field(default_factory=dict)  # where they are apart
+    files: Mapping[str, Path]  # each dataset's first
+    clustered: Mapping[str, Path] = field(default_factory=dict)  # `source` is only their lead
+    without_ids: frozenset[str] = frozenset()  # datasets whose summaries may be numbered
+    # By dataset, the columns that tell its records apart.
+    keys: Mapping[str, Mapping[str, Sequence[str]]] = field(default_factory=dict)
+    paths: tuple[Path, ...] = ()  # every file that was read
     warnings: tuple[Notice, ...] = ()
     hidden: bool = False  # from the submitter: no warning or refusal may rest on their text
+
+    @property
+    def article_files(self) -> dict[str, Path]:
+        return {str(path): path for path in self.paths}
 
 
 @dataclass(frozen=True)
@@ -125,6 +143,30 @@ class Notice:
 
 
 @dataclass(frozen=True)
+class Places:
+    """Where a dataset's texts stand in their file or list. The methods take indices from 0."""
+
+    file: str
+    numbers: Sequence[int]
+    unit: str = "item"  # or a line, or a row
+
+    def where(self, indices: Iterable[int]) -> str:
+        return places([self.numbers[index] for index in indices], self.unit)
+
+    def problem(self, index: int, message: str, remedy: str) -> Problem:
+        if self.unit == "line":
+            return Problem(self.file, message, remedy, self.numbers[index])
+        return Problem(f"{self.file}, {self.where([index])}", message, remedy)
+
+    def notice(self, dataset: str, code: str, found: Sequence[int], what: str, do: str) -> Notice:
+        """A warning that reads: What: 3 of 24 summaries (lines 1-3). Do."""
+        share = f"{len(found)} of {len(self.numbers)} summaries"
+        lines = tuple(sorted(self.numbers[index] for index in found))
+        message = f"{what}: {share} ({self.where(found)}). {do}"
+        return Notice(code, dataset, message, lines, tuple(sorted(index + 1 for index in found)))
+
+
+@dataclass(frozen=True)
 class Submission:
     """Examples with their stripped summaries, by dataset name, in the order of the references."""
 
@@ -132,7 +174,7 @@ class Submission:
     references: References
     rules: InputRules
     warnings: tuple[Notice, ...] = ()
-    listings: Mapping[str, Any] = field(default_factory=dict)
+    places: Mapping[str, Places] = field(default_factory=dict)
 
     @property
     def summaries(self) -> dict[str, tuple[str, ...]]:

@@ -7,35 +7,23 @@ import re
 import stat
 import zipfile
 from collections.abc import Callable
-from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 
 from layscore.errors import Problem
 from layscore.inputs import limits
-from layscore.inputs.archives import ZIP_AGAIN, ZIP_STARTS, open_zip, unpack
-from layscore.inputs.parquet import PARQUET_START
+from layscore.inputs.archives import ZIP_AGAIN, open_zip, unpack
+from layscore.inputs.records import File
 from layscore.inputs.text import Unreadable, as_refusal, foreign_format
 from layscore.inputs.types import Notice
 from layscore.wording import printable, refusal
 
-_ENDINGS = ("txt", "jsonl", "ndjson", "json", "csv", "tsv", "parquet")
 _LITTER = {"__macosx", "__pycache__", "metadata", "metadata.yaml", "thumbs.db", "desktop.ini"}
 _ABSOLUTE = re.compile(r"/|[A-Za-z]:")
 
 
-@dataclass(frozen=True)
-class File:
-    path: str  # as messages show it
-    name: str  # the last part of the path
-    data: bytes
-
-
-class UploadedFiles:
-    """Reads the files whose names are wanted, or a lone file whatever its name.
-
-    It keeps running totals, so that the limits hold for the upload as a whole.
-    """
+class Upload:
+    """Reads the files whose names are wanted. The limits hold for the upload as a whole."""
 
     def __init__(self, path: Path, is_wanted: Callable[[str], bool]) -> None:
         self.files: list[File] = []
@@ -44,28 +32,11 @@ class UploadedFiles:
         self.notices: list[Notice] = []
         self._is_wanted = is_wanted
         self._members = self._unpacked = self._read_from_disk = 0
-        shown = printable(path.name or str(path))
-        try:
+        with as_refusal(shown := printable(path.name or str(path))):
             if path.is_dir():
                 self._visit_folder(path)
-            elif path.is_file():
-                self._visit_lone_file(path, shown)
             else:
-                missing = printable(str(path), 400)
-                raise refusal(missing, "There is no such file or folder.", "Check the path.")
-        except OSError as error:
-            message = f"It cannot be read: {error.strerror}."
-            raise refusal(shown, message, "Check the path.") from None
-
-    def _visit_lone_file(self, path: Path, shown: str) -> None:
-        with path.open("rb") as file:
-            head = file.read(512)
-        if is_zip(path.name) or head.startswith(ZIP_STARTS):
-            self._visit_zip(self._read(path, shown, limits.UNPACKED_BYTES), shown, "", depth=1)
-        elif (kind := foreign_format(head)) and not head.startswith(PARQUET_START):
-            raise refusal(shown, f"This is {kind}, not a zip or a text file.", ZIP_AGAIN)
-        else:
-            self.files.append(File(shown, path.name, self._read(path, shown, limits.FILE_BYTES)))
+                self._visit_zip(self._read(path, shown, limits.UNPACKED_BYTES), shown, "", depth=1)
 
     def _visit_folder(self, root: Path) -> None:
         waiting = [root]
@@ -134,11 +105,9 @@ class UploadedFiles:
             self.others.append(shown)
 
     def _read(self, path: Path, shown: str, limit: int) -> bytes:
-        self._read_from_disk += (size := path.stat().st_size)
-        with as_refusal(shown):
-            limits.check_size(size, limit)
-            limits.check_size(self._read_from_disk, limits.UNPACKED_BYTES)
-        return path.read_bytes()
+        self._read_from_disk += len(data := read_bytes(path, shown, limit))
+        limits.check_size(self._read_from_disk, limits.UNPACKED_BYTES)
+        return data
 
     def _count_members(self, shown: str, count: int) -> None:
         self._members += count
@@ -151,17 +120,10 @@ class UploadedFiles:
         self.problems.append(Problem(shown, message, "Send the file itself."))
 
 
-def split_name(name: str) -> tuple[str, str | None]:
-    """A file's lowercase stem and its format, if it has a known one.
-
-    Windows hides the last ending, so plos.txt.txt is text and plos.csv.txt is CSV.
-    """
-    parts = [part.strip() for part in name.lower().split(".")]
-    endings = []
-    while len(parts) > 1 and parts[-1] in _ENDINGS:
-        endings.append(parts.pop())
-    ending = next((ending for ending in endings if ending != "txt"), "txt" if endings else None)
-    return ".".join(parts), ending
+def read_bytes(path: Path, shown: str, limit: int) -> bytes:
+    with as_refusal(shown):
+        limits.check_size(path.stat().st_size, limit)
+        return path.read_bytes()
 
 
 def _is_litter(part: str) -> bool:

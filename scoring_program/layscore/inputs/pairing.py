@@ -1,0 +1,72 @@
+"""Which record of one file belongs to which of another."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+
+from layscore.inputs import fields
+from layscore.inputs.fields import among, called, plain
+from layscore.inputs.text import Unreadable
+from layscore.inputs.types import InputRules
+from layscore.wording import first_few, printable
+
+Keys = Mapping[str, Sequence[str]]  # columns by name, each value as `id_text` gives it
+
+
+def find_key(
+    ours: Keys, theirs: Keys, ids: Sequence[str], rules: InputRules, *, is_secret: bool = False
+) -> tuple[str, Sequence[str]] | None:
+    """The column of ours to pair by, and the other file's values of it; None pairs by position.
+
+    `ids` are the other file's, if it has any. Without them, our ids are paired with no values.
+    """
+    shared = {
+        name: known
+        for name, values in ours.items()
+        for other, known in sorted(theirs.items(), key=lambda key: plain(key[0]) == plain(name))
+        if _is_shared(values, known, plain(name) == plain(other), is_secret and known != ids)
+    }
+    if named := called(ours, rules.id_field) if rules.id_field else []:
+        return named[0], shared.get(named[0], ids)
+    if rules.id_field and not called(theirs, rules.id_field):
+        message = f"No field is called {printable(rules.id_field)}, or its values recur"
+        raise Unreadable(message, f"Give --id-field one of: {first_few([*ours]) or 'none'}.")
+    named = sorted(among(ours, fields.IDS), key=lambda name: name not in shared)
+    if named and ids:
+        return named[0], shared.get(named[0], ids)
+    # A running number may have been made anew in either file, so any other key comes first.
+    keys = [name for name in shared if not is_running_number(name, ours[name])] or [*shared]
+    orders = set()
+    for name in keys:
+        position = {value: index for index, value in enumerate(shared[name])}
+        orders.add(tuple(position.get(value, index) for index, value in enumerate(ours[name])))
+    if keys and orders == {tuple(range(len(shared[keys[0]])))}:
+        return None
+    is_moved = any(order != tuple(range(len(order))) for order in orders)
+    if len(orders) > 1 or (
+        is_moved and plain(keys[0]) in fields.POSITIONS and ours[keys[0]][0].isdecimal()
+    ):
+        raise Unreadable(
+            f"Both files have {first_few(keys)}, in different orders",
+            f"Sort them alike, or pair them by one.{rules.rerun('--id-field', keys[0])}",
+        )
+    if keys:
+        return keys[0], shared[keys[0]]
+    return (named[0], ()) if named else None
+
+
+def _is_shared(values: Sequence[str], known: Sequence[str], same_name: bool, exact: bool) -> bool:
+    """Numbers may be anything, and a part of a secret column must not confirm a guess."""
+    common = set(values).intersection(known)
+    if not same_name and all(map(str.isdecimal, common)):
+        return len(common) == len(values) == len(known) and not _counts(values)
+    return len(common) == len(values) == len(known) if exact else 2 * len(common) > len(values)
+
+
+def is_running_number(name: str, values: Sequence[str]) -> bool:
+    may_count = fields.MAY_COUNT.fullmatch(plain(name))
+    return plain(name) in fields.POSITIONS or bool(may_count and _counts(values))
+
+
+def _counts(values: Sequence[str]) -> bool:
+    return any({*values} == {*map(str, range(start, start + len(values)))} for start in (0, 1))
