@@ -1,25 +1,21 @@
 """Time `layscore rank` and `compare` on invented results: python -m benchmarks.ranking [TEAMS...]
 
 Each command runs in a new process with --out, so the figures include imports, reading the
-results and their texts, and the report.
+results and their texts, and the report. A table of 20 times as many teams is ranked too.
 """
-
-from __future__ import annotations
 
 import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 
 import numpy as np
 from tabulate import tabulate
 
-from layscore.inputs.types import Example
 from layscore.protocols import load_protocol
-from layscore.results.folder import RESULT, TEXTS, texts_file
-from layscore.results.result import DatasetResult, Examples, Result
+from layscore.results.result import RESULT, DatasetResult, Examples, Result
 from layscore.results.signature import Signature
+from layscore.results.texts import TEXTS, Texts, texts_file
 
 EXAMPLES_PER_DATASET = 142  # BioLaySumm's test sets
 WORDS = 250
@@ -29,7 +25,8 @@ import resource, sys
 from layscore.cli.main import main
 assert main(sys.argv[1:]) == 0
 unit = 1 if sys.platform == "darwin" else 1024
-print(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit)
+used = resource.getrusage(resource.RUSAGE_SELF)
+print(used.ru_utime + used.ru_stime, used.ru_maxrss * unit)
 """
 
 
@@ -55,10 +52,7 @@ def write_results(folder: Path, teams: list[str]) -> None:
         drawn = generator.choice(vocabulary, (EXAMPLES_PER_DATASET, WORDS))
         return [" ".join(words) for words in drawn.tolist()]
 
-    examples = {
-        name: [Example(id=key, reference=text) for key, text in zip(ids, texts(), strict=True)]
-        for name in protocol.datasets
-    }
+    references = {name: texts() for name in protocol.datasets}
     for team in teams:
         skill = generator.normal(0, 2, (len(keys), 1))
         datasets = {}
@@ -84,23 +78,40 @@ def write_results(folder: Path, teams: list[str]) -> None:
         )
         (folder / team).mkdir(parents=True)
         (folder / team / RESULT).write_text(result.to_json())
-        (folder / team / TEXTS).write_text(texts_file({d: texts() for d in datasets}, examples))
+        lines = {
+            name: [
+                Texts(dataset=name, id=key, summary=summary, references=(reference,))
+                for key, summary, reference in zip(ids, texts(), references[name], strict=True)
+            ]
+            for name in datasets
+        }
+        (folder / team / TEXTS).write_text(texts_file(lines))
 
 
-def measure(command: list[str], scratch: str) -> tuple[float, float]:
-    arguments = [command[0], f"{scratch}/results", "--out", f"{scratch}/out", *command[1:]]
-    start = time.perf_counter()
+def write_table(path: Path, teams: int) -> None:
+    keys = load_protocol().keys
+    scores = np.random.default_rng(0).normal(40, 5, (teams, len(keys))).round(2).tolist()
+    rows = [["Team", *keys], *([f"team-{n}", *row] for n, row in enumerate(scores))]
+    path.write_text("".join(",".join(map(str, row)) + "\n" for row in rows))
+
+
+def measure(*arguments: str) -> tuple[float, float]:
     run = subprocess.run([sys.executable, "-c", CHILD, *arguments], capture_output=True, check=True)
-    return time.perf_counter() - start, int(run.stdout.split()[-1]) / 1e6
+    seconds, peak = run.stdout.split()[-2:]
+    return float(seconds), int(peak) / 1e6
 
 
 def main(sizes: list[int]) -> None:
     rows = []
     for teams in sizes:
         with tempfile.TemporaryDirectory() as scratch:
+            write_table(table := Path(scratch, "table.csv"), 20 * teams)
+            rows.append(("rank table.csv", 20 * teams, *measure("rank", str(table))))
             write_results(Path(scratch, "results"), [f"team-{n}" for n in range(teams)])
-            rows += [(" ".join(command), teams, *measure(command, scratch)) for command in COMMANDS]
-    print(tabulate(rows, ["Command", "Teams", "Seconds", "Peak MB"], "pipe", floatfmt=".0f"))
+            paths = f"{scratch}/results", "--out", f"{scratch}/out"
+            rows += [(" ".join(command), teams, *measure(*command, *paths)) for command in COMMANDS]
+    headers = ["Command", "Teams", "Processor seconds", "Peak MB"]
+    print(tabulate(rows, headers, "pipe", floatfmt=".1f"))
 
 
 if __name__ == "__main__":

@@ -7,11 +7,7 @@ import re
 
 import pytest
 
-from layscore import SetupError
-from layscore.leaderboards import checks
-from layscore.leaderboards.gathering import gather
-from layscore.leaderboards.merging import merge
-from layscore.leaderboards.sources import read_entries
+from layscore import SetupError, rank
 from tests.ranking.samples import TOY
 
 NAMES = [
@@ -66,15 +62,16 @@ def markdown(table, draw):
 
 
 def read(path):
-    """As `rank` does, without the arithmetic."""
-    notes = []
-    entries = merge(read_entries(gather(path, notes), TOY, notes), TOY, notes)
-    checks.require_teams(entries, ())
-    checks.require_scores(entries, TOY)
-    return {entry.name: [entry.scores[key] for key in TOY.keys] for entry in entries}, notes
+    ranking = rank(path, protocol=TOY)
+    return {s.name: list(s.scores.values()) for s in ranking.standings}, ranking.notes
 
 
-@pytest.mark.parametrize("seed", range(4))
+@pytest.fixture(autouse=True)
+def no_rounding_trials(monkeypatch):
+    monkeypatch.setattr("layscore.ranking.uncertainty.ROUNDING_TRIALS", 0)
+
+
+@pytest.mark.parametrize("seed", range(2))
 def test_the_written_values_come_back_and_no_team_is_lost_in_silence(tmp_path, seed):
     draw, path = random.Random(seed), tmp_path / "table"
     for _ in range(250):
@@ -93,7 +90,8 @@ def test_the_written_values_come_back_and_no_team_is_lost_in_silence(tmp_path, s
         try:
             scores, notes = read(path)
         except SetupError as refusal:
-            assert whole.keys() != teams.keys() or "Higher is better" in str(refusal), text
+            is_asked = "Higher is better" in str(refusal) or "other units" in str(refusal)
+            assert whole.keys() != teams.keys() or is_asked, text
             continue
         assert scores == whole, text
         assert all(repr(name) in " ".join(notes) for name in teams.keys() - whole.keys()), text

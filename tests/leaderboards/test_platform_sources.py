@@ -82,7 +82,9 @@ def test_decisions_are_applied_and_recorded(exports):
         "lay-lab#24": "excluded by the organiser: used the test set",
         "team-42#26": "submitted after the deadline (2030-05-05T09:30:15.250000+00:00)",
     }
-    assert ranking.to_dict()["decisions"]["deadline"] == "2030-05-03T21:30:15.250000-12:00"
+    assert (
+        json.loads(ranking.to_json())["decisions"]["deadline"] == "2030-05-03T21:30:15.250000-12:00"
+    )
 
 
 @pytest.mark.parametrize(

@@ -4,7 +4,7 @@ import pytest
 
 from layscore import SetupError, rank
 from layscore.protocols import load_protocol
-from tests.ranking.samples import places
+from tests.ranking.samples import places, toy_protocol
 
 FINE = {"ROUGE1": 45, "ROUGE2": 15, "ROUGEL": 42, "BERTScore": 86, "FKGL": 12, "DCRS": 9}
 FINE |= {"BARTScore": -2, "FactCC": 50}
@@ -46,6 +46,30 @@ def test_a_table_wholly_in_percentages_ranks_under_a_protocol_of_fractions():
     assert places(ranking) == {"yew": 1, "oak": 2} and "as percentages" in ranking.notes[0]
     with pytest.raises(SetupError, match=r"fir .*R1-F is 340, above .*\(100\)"):
         rank([*rows, ["fir", 340, 13, 25, 35, 11, 24]], protocol="wcep")
+
+
+@pytest.mark.parametrize(
+    ("protocol", "usual", "typed"), [("biolaysumm", 86, 0.87), ("biolaysumm-2024", 0.86, 87)]
+)
+def test_one_cell_in_other_units_waits_for_the_organiser(protocol, usual, typed):
+    rows = {"oak": usual, "elm": usual * 0.99, "yew": typed}
+    scores = {name: {"BERTScore": score} for name, score in rows.items()}
+    options = {"protocol": protocol, "columns": "BERTScore"}
+    with pytest.raises(SetupError, match=rf"(?s)- yew .*BERTScore is {typed}.*--pick yew\."):
+        rank(scores, **options)
+    assert places(rank(scores, exclude="yew", **options)) == {"oak": 1, "elm": 2}
+    for decision in ("pick", "guest"):
+        notes = rank(scores, **{decision: "yew"}, **options).notes
+        assert any(f"BERTScore is {typed}" in note for note in notes)
+
+
+def test_a_whole_column_of_fractions_matters_on_fixed_scales_only():
+    column = {"key": "R", "title": "R", "aspect": "A", "direction": "higher", "scale": 100}
+    rules = {"columns": [column | {"anchors": (20, 60)}], "aspects": {"A": "higher"}}
+    scores = {"oak": {"R": 0.45}, "yew": {"R": 0.3}}
+    assert places(rank(scores, protocol=toy_protocol(**rules))) == {"oak": 1, "yew": 2}
+    with pytest.raises(SetupError, match=r"R is 0\.45, where the column has percentages"):
+        rank(scores, protocol=toy_protocol("fixed_scales", **rules))
 
 
 def test_one_percentage_among_fractions_is_refused():

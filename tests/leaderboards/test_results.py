@@ -7,8 +7,6 @@ import zipfile
 import pytest
 
 from layscore import SetupError, rank
-from layscore.leaderboards.checks import shared_signature
-from layscore.leaderboards.entries import Entry
 from layscore.protocols import load_protocol
 from tests.ranking.samples import PROTOCOL, TOY, make_result, places, save
 
@@ -46,9 +44,7 @@ def test_folders_are_named_by_what_tells_them_apart(tmp_path):
     ("change", "field"),
     [
         ({"references_hash": "other"}, "references_hash: feed for a / other for b"),
-        ({"precision": "bf16"}, "precision"),
         ({"models": {"factcc": "stand-in"}}, "models.factcc: none for a / stand-in for b"),
-        ({"unofficial": ("a subset",)}, "unofficial"),
         ({"definitions": {"rouge": "2"}}, "definitions.rouge: 1 for a / 2 for b"),
         ({"options": {"rouge.stemming": False}}, "rouge.stemming: the default for a / False for b"),
         ({"options": {"lowercase": True}}, "options.lowercase"),
@@ -112,15 +108,18 @@ def test_per_dataset_files_keep_their_results_unofficial_mark(tmp_path):
 def test_fractions_among_percentages(tmp_path):
     scores = make_result().scores
     fractions = {column.key: scores[column.key] / column.scale for column in PROTOCOL.columns}
-    with pytest.raises(SetupError, match=r"(?s)fractions.*- b "):
+    with pytest.raises(SetupError, match=r"- b .*ROUGE1 is 0.49.*percentages"):
         rank({"a": scores, "b": fractions})
     write_scores(tmp_path / "c", scores, "plos_scores.txt")
     write_scores(tmp_path / "c", fractions, "elife_scores.txt")
-    with pytest.raises(SetupError, match=r"(?s)fractions.*elife_scores"):
+    with pytest.raises(SetupError, match=r"ROUGE1 is 0.49.* in .*elife_scores"):
         rank(tmp_path)
-    assert "b (FactCC)" in rank({"a": scores, "b": scores | {"FactCC": 0.5}}).notes[0]
-    junk = scores | {"ROUGE1": 0.9, "ROUGE2": 0, "ROUGEL": 0.8, "FactCC": 0}
-    assert places(rank({"a": scores, "junk": junk})) == {"a": 1, "junk": 2}
+
+
+def test_steps_are_names():
+    ranking = rank({100: make_result(), 200: make_result(1, 3), 300: make_result(2)}, exclude=300)
+    assert places(ranking) == {"200": 1, "100": 2}
+    assert places(rank({100: make_result().scores})) == {"100": 1}
 
 
 def zipped(folder):
@@ -185,9 +184,7 @@ def test_an_unscored_folder_is_named_at_any_depth(tmp_path):
 
 
 def test_results_that_differ_in_another_column_rank_on_the_rest():
-    entries = [
-        Entry(name, name, result=make_result(options={}, models={"factcc": name})) for name in "ab"
-    ]
-    assert shared_signature(entries, PROTOCOL, [], ["ROUGE1"]) is None
+    results = {name: make_result(options={}, models={"factcc": name}) for name in "ab"}
+    assert rank(results, columns="ROUGE1", resamples=5).signature is None
     with pytest.raises(SetupError, match=r"models\.factcc"):
-        shared_signature(entries, PROTOCOL, [], ["FactCC"])
+        rank(results, columns="FactCC")

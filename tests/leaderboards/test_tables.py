@@ -40,6 +40,8 @@ from tests.ranking.samples import TOY, places, scores_of
         + HEADER
         + "PLOS,a,45,10,-2\nPLOS,b,40,12,-3\neLife,b,40,12,-3\nelife,a,46,10.5,-3",
         HEADER + "PLOS\na,45,10,-2\nb,40,12,-3\neLife,,,\nb,40,12,-3\na,46,10.5,-3\n",
+        '{"year": 2030, "test": {"systems": {"a": {"R1": 45.5, "FKGL": 10.25, "BARTScore": -2.5},'
+        '"b": {"scores": {"R1": 40, "FKGL": 12, "BARTScore": -3}}}}}',
         '[{"team": "a", "rouge1": 45.5, "fkgl": 10.25, "bartscore": -2.5},'
         '{"team": "b", "rouge1": 40, "fkgl": 12, "bartscore": -3}]',
     ],
@@ -106,6 +108,8 @@ def test_a_missing_score_is_named_and_never_zero(rank_text, row, after):
         ('{"a": {"ROUGE1": 1', "not valid JSON"),
         ('{"a": {"ROUGE1": 1}, "a": {"ROUGE1": 2}}', "'a' appears twice"),
         ('{"": {"ROUGE1": 1}}', "has no name"),
+        ('{"dev": {"a": {"FKGL": 1}}, "test": {"a": {"FKGL": 2}}}', "'dev' are nested too deep"),
+        ("ROUGE1: 1\nFKGL: 2\nROUGE1: 3\n", "a key appears twice"),
         ('{"a": [1, 2]}', "neither a platform's export"),
         (b"PK\x03\x04cut short", "cannot be unpacked"),
         (b"\xd0\xcf\x11\xe0 an old workbook", "Save it as CSV"),
@@ -145,6 +149,7 @@ def test_what_pandas_writes(rank_text, orient, names_as_index):
         frame = frame.set_index("Team")
     assert scores_of(rank_text(frame.to_json(orient=orient))) == EXPECTED
     assert scores_of(rank_text(frame.to_csv())) == EXPECTED
+    assert scores_of(rank(frame, protocol=TOY)) == EXPECTED
 
 
 def test_plain_python_tables():
@@ -198,18 +203,29 @@ THREE = HEADER + ROWS + "c,30,14.5,-4.5\n"
         ("Average of all,38.5,12.2,-3.3", "mean"),
         ("Mittelwert,38.5,12.25,-3.3", "mean"),
         ("\nMax,45.5,14.5,-2.5", "maximum"),
-        ("Best,45.5,10.25,-2.5", "best"),
         ("Σ,115.5,36.75,-10", "sum"),
     ],
 )
 def test_a_row_that_sums_up_the_others_is_for_the_organiser_to_settle(rank_text, row, kind):
     name = row.strip().partition(",")[0]
     with pytest.raises(
-        SetupError, match=rf"(?s)team, or a footer.*{name} .*' {kind}.*--exclude.*--pick"
+        SetupError, match=rf"(?s){name} .*team, or a footer.*' {kind}.*--exclude.*--pick"
     ):
         rank_text(THREE + row)
     assert places(rank_text(THREE + row, exclude=name)).keys() == {*"abc"}
     assert places(rank_text(THREE + row, pick=name)).keys() == {*"abc", name}
+
+
+def test_a_name_never_makes_a_footer(rank_text):
+    grades = {"oak": 6.1, "elm": 9.42, "big-max": 8.0, "Mean": 7.2, "yew": 10.37, "box": 5.05}
+    text = "model,fkgl\n" + "".join(f"{name},{grade}\n" for name, grade in grades.items())
+    assert list(places(rank_text(text, columns="FKGL"))) == sorted(grades, key=grades.get)
+
+
+def test_footers_that_were_sorted_among_the_teams(rank_text):
+    rows = "top,48,14.5,-1\na,48,10,-2.5\nb,43,14.5,-3\nusual,41.25,12,-2.75\nc,40,11,-1\n"
+    with pytest.raises(SetupError, match="--exclude top --exclude usual,"):
+        rank_text(HEADER + rows + "d,34,12.5,-4.5\n")
 
 
 def test_each_of_several_footers_is_named(rank_text):
@@ -252,7 +268,7 @@ def test_a_table_saved_under_a_score_files_name(rank_text, name):
 def test_a_file_that_is_passed_over_in_a_folder_of_tables_is_named(tmp_path):
     for name in ("board.csv", "late.ods", "~$board.xlsx"):
         (tmp_path / name).write_text(HEADER + ROWS)
-    assert ": late.ods not read" in rank(tmp_path, protocol=TOY).notes[0]
+    assert "late.ods not read" in rank(tmp_path, protocol=TOY).notes[0]
 
 
 def test_direction_characters_leave_a_name(rank_text):

@@ -1,7 +1,7 @@
 import pytest
 
 from layscore import SetupError
-from layscore.leaderboards.times import Submitted
+from layscore.leaderboards.times import parse_time
 
 
 @pytest.mark.parametrize(
@@ -23,7 +23,7 @@ from layscore.leaderboards.times import Submitted
     ],
 )
 def test_a_time_is_read_where_it_has_one_reading(text, meant):
-    assert str(Submitted.parse(text)) == meant
+    assert str(parse_time(text)) == meant
 
 
 def test_a_time_with_two_readings_is_named_where_it_matters(rank_text):

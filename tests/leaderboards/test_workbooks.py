@@ -6,7 +6,7 @@ import zipfile
 import pytest
 
 from layscore import SetupError, rank
-from layscore.leaderboards import workbooks
+from layscore.leaderboards import sheets
 from tests.leaderboards.boards import EXPECTED
 from tests.ranking.samples import TOY, places, scores_of
 
@@ -91,7 +91,7 @@ def test_a_sheet_that_understates_its_size_loses_no_team(tmp_path):
 
 
 def test_a_damaged_workbook(tmp_path):
-    with pytest.raises(SetupError, match=r"board\.xlsx is a damaged workbook"):
+    with pytest.raises(SetupError, match=r"board\.xlsx: This is a damaged workbook"):
         rank(rewrite(save(tmp_path / "board.xlsx"), b"</sheetData>", b""), protocol=TOY)
 
 
@@ -102,13 +102,13 @@ def test_its_size_is_bounded(tmp_path, monkeypatch):
 
     with pytest.raises(SetupError, match="more cells than the limit"):
         rank(save(tmp_path / "wide.xlsx", scatter), protocol=TOY)
-    monkeypatch.setattr(workbooks, "MAX_UNPACKED_BYTES", 1000)
-    with pytest.raises(SetupError, match="unpacked: It is larger than the limit"):
+    monkeypatch.setattr(sheets, "MAX_WORKBOOK_BYTES", 1000)
+    with pytest.raises(SetupError, match="It is larger than the limit"):
         rank(save(tmp_path / "board.xlsx"), protocol=TOY)
 
 
 def test_without_the_library(tmp_path, monkeypatch):
     path = save(tmp_path / "board.xlsx")
     monkeypatch.setitem(sys.modules, "openpyxl", None)
-    with pytest.raises(SetupError, match=r"pip install openpyxl.*CSV"):
+    with pytest.raises(SetupError, match=r"CSV.*pip install openpyxl"):
         rank(path, protocol=TOY)

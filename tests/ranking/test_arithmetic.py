@@ -17,7 +17,7 @@ TABLES = st.lists(st.tuples(*[st.integers(-4, 4)] * 3), min_size=1, max_size=7) 
 def test_entry_order_never_matters(table, protocol, random):
     rows = [(f"team {index}", row) for index, row in enumerate(table)]
     shuffled = random.sample(rows, len(rows))
-    assert rank_toy(dict(rows), protocol).to_dict() == rank_toy(dict(shuffled), protocol).to_dict()
+    assert rank_toy(dict(rows), protocol).to_json() == rank_toy(dict(shuffled), protocol).to_json()
 
 
 @given(TABLES, RULES, st.tuples(*[st.floats(1e-9, 1e9)] * 3), st.integers(-50, 50))
@@ -100,6 +100,25 @@ def test_an_extreme_entry_that_decides_the_podium_is_named():
         ("outlier", ((1, "b"), (2, "a"), (3, "c")), ((1, "a"), (2, "b"), (3, "c")))
     ]
     assert not rank_toy({name: (i, -i, i) for i, name in enumerate("abcde")}).podium_changes
+
+
+@pytest.mark.parametrize("rule", ["rank_sum", "mean_aspect", "columns"])
+def test_podium_changes_are_those_of_ranking_without_each_entry(rule):
+    def podium(ranked):
+        return tuple(sorted((int(place), name) for name, place in ranked if place <= 3))
+
+    protocol, generator = toy_protocol(rule), np.random.default_rng(0)
+    for _ in range(20):
+        table = generator.integers(2, 14, (30, 3))
+        names = np.array([f"t{row}" for row in range(30)])
+        ranking = rank_toy(dict(zip(names, table.tolist(), strict=True)), protocol)
+        whole, expected = np.array([places(ranking)[name] for name in names]), []
+        for removed in names:
+            stays = names != removed
+            ways = rankdata(whole[stays], "min"), work_out(table[stays] * 1.0, protocol).places
+            before, after = (podium(zip(names[stays], way, strict=True)) for way in ways)
+            expected += [(removed, before, after)] if before != after else []
+        assert [(c.removed, c.before, c.after) for c in ranking.podium_changes] == expected
 
 
 @pytest.mark.parametrize(

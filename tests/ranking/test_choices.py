@@ -6,8 +6,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from layscore import SetupError, rank
-from layscore.report.pages import render_ranking
+from layscore import Scorer, SetupError, rank
+from layscore.report.ranking_files import render_ranking
 from layscore.report.ranking_text import render_ranking_text
 from tests.ranking.samples import TOY, make_result, places, rank_toy, toy_protocol
 
@@ -45,6 +45,26 @@ def test_columns_need_no_other_score_and_keep_their_intervals():
     results = {name: make_result(i, i, keys=["ROUGE1", "FKGL"]) for i, name in enumerate("ab")}
     best = rank(results, columns="FKGL", resamples=20).standings[0]
     assert (best.name, list(best.uncertainty.scores)) == ("b", ["FKGL"])
+
+
+def test_results_under_general_rank_on_their_own_columns():
+    def brevity(summary):
+        return -len(summary)
+
+    references = ["Well fed mice grow faster.", "Bees prefer blue flowers."]
+    scorer = Scorer("general", metrics=["rouge", "bleu", brevity], cache=False)
+    results = {
+        "near": scorer.score(["Well fed mice grow.", "Bees prefer blue flowers too."], references),
+        "far": scorer.score(
+            ["The weather was cold that week.", "Nobody saw any birds."], references
+        ),
+    }
+    ranking = rank(results, resamples=5)
+    assert ranking.protocol.keys == ("ROUGE1", "ROUGE2", "ROUGEL", "BLEU", "brevity")
+    assert (places(ranking), ranking.unofficial) == ({"near": 1, "far": 2}, ())
+    results["some"] = Scorer("general", metrics="bleu", cache=False).score(references, references)
+    assert "ROUGE1, ROUGE2, ROUGEL, brevity: not ranked on" in rank(results, resamples=0).notes[0]
+    assert list(places(rank(results, columns="bleu", resamples=5))) == ["some", "near", "far"]
 
 
 def test_columns_decide_where_the_rules_columns_are_left_out():

@@ -3,8 +3,9 @@ import random
 
 import pytest
 
-from layscore import SetupError, rank
-from layscore.report.pages import render_ranking
+from layscore import Scorer, SetupError, rank
+from layscore.inputs.types import Notice
+from layscore.report.ranking_files import render_ranking
 from layscore.report.ranking_text import render_ranking_text
 from layscore.report.text_tables import FORMATS
 from tests.ranking.samples import make_result, places, save, save_with_texts
@@ -31,28 +32,69 @@ def ranked(folder, writers, reference=REFERENCE, count=20):
     return rank(folder, resamples=0)
 
 
-def test_a_copy_and_a_leak_are_flagged_with_their_lines_and_move_nobody(tmp_path):
+def test_a_near_copy_is_flagged_with_its_lines_and_moves_nobody(tmp_path):
     writers = {
         "a": writer("a"),
         "b": writer("b"),
         "copy": lambda d, i: edited(writer("a")(d, i)) if d == "elife" else writer("c")(d, i),
-        "leak": lambda d, i: (
-            f"In short: {edited(REFERENCE(d, i))}" if i % 10 == 3 else writer("l")(d, i)
-        ),
     }
     ranking = ranked(tmp_path, writers)
     assert [(flag.code, flag.entries, flag.lines) for flag in ranking.flags] == [
         ("near_copy", ("a", "copy"), {"elife": tuple(range(1, 21))}),
-        ("holds_reference", ("leak",), {"plos": (4, 14), "elife": (4, 14)}),
     ]
-    outputs = [render_ranking(ranking), *(render_ranking_text(ranking, f) for f in FORMATS)]
-    assert "2 of 20 plos summaries (lines 4, 14)" in outputs[0]
-    assert not any(REFERENCE("plos", 3)[:20] in output.lower() for output in outputs)
     for file in tmp_path.glob("*/texts.jsonl"):
         file.unlink()
     unchecked = rank(tmp_path, resamples=0)
     assert (unchecked.flags, places(unchecked)) == ((), places(ranking))
     assert "No entry was checked" in render_ranking(unchecked)
+
+
+def scored(summaries, articles=None):
+    references = [REFERENCE("data", index) for index in range(len(summaries))]
+    scorer = Scorer("general", metrics="rouge", cache=False)
+    return scorer.score(summaries, references, articles=articles)
+
+
+HONEST = [writer("honest")("data", index) for index in range(20)]
+
+
+def test_a_leak_is_flagged_and_never_quoted():
+    leaked = {index: f"In short: {edited(REFERENCE('data', index))}" for index in (3, 13)}
+    ranking = rank({"leak": scored([leaked.get(i, text) for i, text in enumerate(HONEST)])})
+    assert [(f.code, f.lines) for f in ranking.flags] == [("holds_reference", {"data": (4, 14)})]
+    outputs = [render_ranking(ranking), *(render_ranking_text(ranking, f) for f in FORMATS)]
+    assert "2 of 20 data summaries (lines 4, 14)" in outputs[0]
+    assert not any(REFERENCE("data", 3)[:20] in output.lower() for output in outputs)
+
+
+def test_text_that_the_article_holds_is_no_leak():
+    leads = [REFERENCE("data", index) for index in range(20)]
+    others = [writer("other")("data", index) for index in range(20)]
+    articles = [f"{lead}. {rest}" for lead, rest in zip(leads, HONEST, strict=True)]
+    ranking = rank({"a": scored(others, articles), "lead": scored(leads, articles)}, guest="lead")
+    assert [flag.code for flag in ranking.flags] == ["copied_or_stuffed"]
+
+
+def warned(copied, stuffed):
+    lines = {"copied": range(1, copied + 1), "stop_stuffing": range(13 - stuffed, 13)}
+    notices = [Notice(c, d, "", tuple(at)) for c, at in lines.items() for d in ("plos", "elife")]
+    return {"fair": make_result(), "odd": make_result(1, 5, warnings=notices)}
+
+
+@pytest.mark.parametrize(("copied", "stuffed"), [(12, 0), (0, 7), (4, 4)])
+def test_mostly_copied_or_stuffed_lines_wait_for_the_organiser(copied, stuffed):
+    results = warned(copied, stuffed)
+    with pytest.raises(SetupError, match=r"(?s)- odd .*copied.*--exclude odd, .*--pick odd"):
+        rank(results)
+    for decision in ("exclude", "guest"):
+        assert places(rank(results, resamples=0, **{decision: "odd"})) == {"fair": 1}
+    picked = rank(results, resamples=0, pick="odd")
+    assert places(picked) == {"odd": 1, "fair": 2}
+    assert "Nothing was flagged" not in render_ranking(picked)
+
+
+def test_a_few_such_lines_do_not():
+    assert places(rank(warned(3, 2), resamples=0)) == {"odd": 1, "fair": 2}
 
 
 def test_many_copies_give_one_flag_each_and_a_stock_phrase_none(tmp_path):

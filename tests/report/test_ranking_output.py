@@ -2,6 +2,7 @@ import csv
 import html
 import io
 import json
+import os
 import re
 import subprocess
 import sys
@@ -14,7 +15,7 @@ from layscore import rank
 from layscore.cli.main import main
 from layscore.inputs.types import Notice
 from layscore.report.figures import draw_figures
-from layscore.report.pages import render_ranking
+from layscore.report.ranking_files import render_ranking
 from layscore.report.ranking_text import render_ranking_text
 from layscore.report.text_tables import FORMATS
 from tests.ranking.samples import make_result, places, rank_toy, save
@@ -98,7 +99,7 @@ def test_out_writes_every_format_and_can_be_ranked_again(results, capsys):
         assert main(["rank", results, "--out", str(out), "--resamples", "20"]) == 0
     printed = capsys.readouterr().out
     assert f"Report: {out / 'ranking.html'}" in printed and "not read" not in printed
-    assert {path.name for path in out.iterdir()} == {
+    assert {path.name for path in out.glob("[!.]*")} == {
         *(f"ranking.{suffix}" for suffix in ("csv", "html", "json", "md", "tex")),
         *(f"{name}.{form}" for name in ("rank-intervals", "trade-off") for form in ("svg", "pdf")),
     }
@@ -114,12 +115,28 @@ def test_without_matplotlib_the_ranking_is_written_and_no_old_figure_stays(
 ):
     monkeypatch.setitem(sys.modules, "matplotlib", None)
     (out := tmp_path / "out").mkdir()
-    for name in ("ranking.json", "trade-off.pdf", "mine.pdf"):
-        (out / name).write_text("old")
+    for name in ("ranking.json", "ranking.tex", "trade-off.pdf", "mine.pdf"):
+        (out / name).write_text('{"format": 1, "podium_changes": []}')  # as before the ledger
     assert main(["rank", results, "--out", str(out), "--resamples", "20"]) == 0
     assert "pip install 'layscore[figures]'" in capsys.readouterr().out
     assert [path.name for path in out.glob("*.pdf")] == ["mine.pdf"]
     assert (out / "ranking.html").exists()
+
+
+@pytest.mark.parametrize("name", ["ranking.json", "ranking.md", "trade-off.svg"])
+@pytest.mark.parametrize("earlier", ["", "ledger", "no ledger"])
+def test_out_never_replaces_a_users_file(results, tmp_path, capsys, monkeypatch, name, earlier):
+    monkeypatch.setattr("layscore.report.figures.draw_figures", lambda *_: {"trade-off.svg": b""})
+    (out := tmp_path / "out").mkdir()
+    command = ["rank", results, "--out", str(out), "--resamples", "5"]
+    if earlier == "ledger":
+        assert main(command) == 0
+    elif earlier:
+        (out / "ranking.json").write_text('{"format": 1, "podium_changes": []}')
+        os.utime(out / "ranking.json", (0, 0))
+    (out / name).write_text("mine")
+    assert main(command) == 4 and name in capsys.readouterr().err
+    assert (out / name).read_text() == "mine"
 
 
 def test_figures_hold_the_names_as_text():

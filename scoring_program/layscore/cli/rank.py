@@ -1,8 +1,7 @@
 """`layscore rank`."""
 
-from __future__ import annotations
-
 import argparse
+import inspect
 import io
 import sys
 from collections.abc import Sequence
@@ -11,77 +10,41 @@ from pathlib import Path
 from layscore.cli.arguments import add_protocol, comma_list, positive_int
 from layscore.leaderboards.decisions import PICK_RULES
 from layscore.ranking import rank
-from layscore.ranking.resampling import RESAMPLES
-from layscore.report.outputs import write_ranking
-from layscore.report.ranking_text import ranking_remarks, render_ranking_text
+from layscore.ranking.uncertainty import RESAMPLES
+from layscore.report.ranking_files import write_ranking
+from layscore.report.ranking_text import must_read, render_ranking_text
 from layscore.report.text_tables import FORMATS, Section, terminal_sections
+
+_REPEATED = {
+    "--pick RULE|NAME#ID": f"which of a team's submissions counts: {', '.join(PICK_RULES)}; "
+    "NAME#ID chooses one, or accepts an entry that stops the ranking",
+    "--exclude NAME[=REASON]": "leave out a team, or as NAME#ID one submission",
+    "--guest NAME": "show where a baseline or a late entry would fall, and move nobody",
+}
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "sources",
-        nargs="+",
-        type=Path,
-        metavar="SOURCE",
-        help="a folder of results, a score table, one table per dataset, or a platform's export",
-    )
+    sources = "a folder of results, a score table, one table per dataset, or a platform's export"
+    parser.add_argument("sources", nargs="+", type=Path, metavar="SOURCE", help=sources)
     add_protocol(parser)
-    parser.add_argument(
-        "--out",
-        type=Path,
-        metavar="DIR",
-        help="also write ranking.html, every format and the figures here",
-    )
-    parser.add_argument(
-        "--columns",
-        type=comma_list,
-        metavar="KEY,...",
-        help="rank on these columns only; the ranking is marked unofficial",
-    )
+    add = parser.add_argument
+    add("--out", type=Path, metavar="DIR", help="also write the report, every format and figures")
+    add("--columns", type=comma_list, action="extend", metavar="KEY,...", help="only these")
     add_shared_arguments(parser)
-    decisions = parser.add_argument_group("the organiser's decisions, recorded in the output")
-    decisions.add_argument(
-        "--pick",
-        action="append",
-        default=[],
-        metavar="RULE|NAME#ID",
-        help=f"which of a team's submissions counts: {', '.join(PICK_RULES)}; repeat with NAME#ID "
-        "to choose for one team",
-    )
-    decisions.add_argument(
-        "--exclude",
-        action="append",
-        default=[],
-        metavar="NAME[=REASON]",
-        help="leave out a team, or as NAME#ID one submission; may be repeated",
-    )
-    decisions.add_argument(
-        "--guest",
-        action="append",
-        default=[],
-        metavar="NAME",
-        help="show where a baseline or a late entry would fall, and move nobody; may be repeated",
-    )
-    decisions.add_argument(
-        "--deadline",
-        metavar="TIME",
-        help="leave out what came later, as in 2030-05-04T23:59:59Z; on Codabench, a client can "
-        "set its submission's time",
-    )
-    decisions.add_argument("--phase", metavar="NAME|ID", help="where an export covers several")
+    add = parser.add_argument_group("decisions, which the output records").add_argument
+    for usage, effect in _REPEATED.items():
+        flag, value = usage.split()
+        add(flag, action="append", default=[], metavar=value, help=f"{effect}; may be repeated")
+    add("--deadline", metavar="TIME", help="leave out what came later, as in 2030-05-04T23:59:59Z")
+    add("--phase", metavar="NAME|ID", help="where an export covers several")
 
 
 def add_shared_arguments(parser: argparse.ArgumentParser) -> None:
     """Those that `layscore compare` has too."""
-    parser.add_argument("--format", choices=FORMATS, default="table", help="default: table")
-    parser.add_argument(
-        "--resamples",
-        type=positive_int,
-        default=RESAMPLES,
-        metavar="N",
-        help="default: %(default)s",
-    )
-    parser.add_argument("--seed", type=_seed, default=0, metavar="N", help="default: 0")
+    add, usual = parser.add_argument, "default: %(default)s"
+    add("--format", choices=FORMATS, default="table", help=usual)
+    add("--resamples", type=positive_int, default=RESAMPLES, metavar="N", help=usual)
+    add("--seed", type=_seed, default=0, metavar="N", help=usual)
 
 
 def _seed(text: str) -> int:
@@ -104,19 +67,9 @@ def show(text: str, form: str, sections: Sequence[Section], written: Sequence[st
 
 
 def run(arguments: argparse.Namespace) -> int:
-    ranking = rank(
-        arguments.sources,
-        protocol=arguments.protocol,
-        pick=arguments.pick,
-        exclude=arguments.exclude,
-        guest=arguments.guest,
-        columns=arguments.columns,
-        deadline=arguments.deadline,
-        phase=arguments.phase,
-        resamples=arguments.resamples,
-        seed=arguments.seed,
-    )
+    options = inspect.signature(rank).parameters  # each is the option of the same name
+    ranking = rank(**{name: getattr(arguments, name) for name in options})
     written = write_ranking(ranking, arguments.out, arguments.sources) if arguments.out else []
     text = render_ranking_text(ranking, arguments.format)
-    show(text, arguments.format, ranking_remarks(ranking), written)
+    show(text, arguments.format, must_read(ranking), written)
     return 0

@@ -1,18 +1,17 @@
 """From a cell to a column, a dataset or a number."""
 
-from __future__ import annotations
-
 import ast
 import contextlib
 import re
 import unicodedata
 import warnings
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from decimal import Decimal
-from typing import Any
+from functools import lru_cache
 
 from layscore.errors import SetupError
-from layscore.leaderboards.entries import clean
+from layscore.leaderboards.entries import Entry, clean
 from layscore.metrics import Column
 from layscore.protocols.rules import Protocol
 
@@ -45,6 +44,7 @@ def unwrap(cell: str) -> str:
     return cell
 
 
+@lru_cache(maxsize=4096)
 def fold(label: str) -> str:
     """Without case or punctuation: `ROUGE-1`, `rouge_1` and `Rouge1 ↑` are one header."""
     return _PUNCTUATION.sub("", unicodedata.normalize("NFKC", unwrap(label)).casefold())
@@ -65,17 +65,15 @@ class Labels:
         self.protocol = protocol
         self._keys = {fold(s): c.key for c in protocol.columns for s in (*c.aliases, c.title)}
         self._keys |= {fold(key): key for key in protocol.keys}
-        self._short_keys = {
-            spelling: c.key for c in protocol.columns for spelling in _short_spellings(c)
-        }
+        self._short_keys = {s: c.key for c in protocol.columns for s in _short_spellings(c)}
+        self._datasets = {_words(s): n for n, d in protocol.datasets.items() for s in (n, d.title)}
 
     def key(self, label: str) -> str | None:
         folded = _fold_column(label)
         return self._keys.get(folded) or self._short_keys.get(folded)
 
-    def keys(self, labels: Iterable[str], source: str) -> dict[str, int]:
+    def keys(self, labels: Sequence[str], source: str) -> dict[str, int]:
         """Each column's position among `labels`. Its own spellings go before the short ones."""
-        labels = list(labels)
         found: dict[str, int] = {}
         for spellings in (self._keys, self._short_keys):
             settled = set(found)
@@ -92,12 +90,8 @@ class Labels:
     def dataset(self, text: str) -> str | None:
         """The one dataset that `text` mentions, where a protocol has several."""
         words = f" {_words(text)} "
-        named = [
-            name
-            for name, dataset in self.protocol.datasets.items()
-            if f" {_words(name)} " in words or f" {_words(dataset.title)} " in words
-        ]
-        return named[0] if len(named) == 1 and len(self.protocol.datasets) > 1 else None
+        named = {name for spelling, name in self._datasets.items() if f" {spelling} " in words}
+        return named.pop() if len(named) == 1 and len(self.protocol.datasets) > 1 else None
 
     def title(self, text: str) -> str | None:
         """The dataset whose title `text` is. A sentence that only mentions one is no title."""
@@ -105,8 +99,7 @@ class Labels:
 
     def is_heading(self, text: str) -> bool:
         """Whether `text` names a dataset or an aspect, and says nothing else."""
-        datasets = self.protocol.datasets
-        names = [*datasets, *(d.title for d in datasets.values()), *self.protocol.aspects]
+        names = [*self._datasets, *self.protocol.aspects]
         rest = {word for word in _words(text).split() if not word.isdecimal()} - _TITLE_WORDS
         return bool(rest) and rest <= set(_words(" ".join(names)).split())
 
@@ -129,20 +122,15 @@ def _words(text: str) -> str:
     return " ".join(re.findall(r"[^\W_]+", text.casefold()))
 
 
-def read_scores(
-    cells: Mapping[str, str], decimals: Mapping[str, int] | None = None
-) -> dict[str, Any]:
-    """An entry's `scores`, `rounding` and `faults`, from its cells by column key.
-
-    A table passes each column's greatest number of `decimals`, as spreadsheets drop final zeros.
-    """
+def with_scores(entry: Entry, cells: Mapping[str, str], decimals: Mapping[str, int] = {}) -> Entry:
+    """A table passes each column's greatest number of `decimals`: spreadsheets drop final zeros."""
     scores, rounding, faults = {}, {}, {}
     for key, cell in cells.items():
         if number := parse_number(cell):
             scores[key] = number[0]
-            rounding[key] = 0.5 * 10.0 ** -max(0, (decimals or {}).get(key, number[1]))
+            rounding[key] = 0.5 * 10.0 ** -max(0, decimals.get(key, number[1]))
         elif cell.startswith("="):
             faults[key] = "is a formula without a saved value (save it in a spreadsheet program)"
         else:
             faults[key] = f"is {cell[:40]!r}" if cell else "is empty"
-    return {"scores": scores, "rounding": rounding, "faults": faults}
+    return replace(entry, scores=scores, rounding=rounding, faults=faults)

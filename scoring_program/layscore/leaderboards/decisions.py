@@ -1,16 +1,15 @@
 """The organiser's decisions on which submissions count. None is ever made by default."""
 
-from __future__ import annotations
-
-import bisect
 import datetime as dt
-import difflib
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 from layscore.errors import SetupError
-from layscore.leaderboards.entries import Entry, bullets, clean, name_some
+from layscore.leaderboards.entries import Entry, bullets, clean, find_entries, unknown_entry
+from layscore.leaderboards.times import parse_time
+from layscore.wording import first_few, natural_key
 
 CLOCK_SLACK = dt.timedelta(minutes=1)
 PICK_RULES = {
@@ -47,16 +46,9 @@ class LeftOut:
     reason: str
 
 
-@dataclass(frozen=True)
-class Decided:
-    competing: list[Entry]
-    guests: list[Entry]
-    left_out: list[LeftOut]
-
-
 def parse_deadline(deadline: str | dt.datetime) -> dt.datetime:
     try:
-        time = dt.datetime.fromisoformat(deadline) if isinstance(deadline, str) else deadline
+        time = dt.datetime.fromisoformat(str(deadline))
     except ValueError:
         time = None
     if time is None or time.tzinfo is None:
@@ -67,121 +59,58 @@ def parse_deadline(deadline: str | dt.datetime) -> dt.datetime:
     return time
 
 
-def decide(entries: list[Entry], decisions: Decisions, notes: list[str]) -> Decided:
-    """Apply the phase, exclusions, refusals, guests, the deadline and the pick, in that order."""
-    entries = everyone = _in_phase(entries, decisions.phase)
-    notes += _times_out_of_order(everyone)
-    left_out: list[LeftOut] = []
+def decide(
+    entries: list[Entry], decisions: Decisions, notes: list[str]
+) -> tuple[list[Entry], list[Entry], list[LeftOut]]:
+    """The competing entries and the guests, each in the order of their names; and all others."""
+    entries = _in_phase(entries, decisions.phase)
+    entries = sorted(entries, key=lambda e: (natural_key(e.name), natural_key(e.handle)))
+    notes += _times_out_of_order(entries)
+    reasons = {entry.handle: entry.refused for entry in entries if entry.refused}
+    reasons |= _exclusions(entries, decisions.exclude)
 
-    def sift(reason_against: Callable[[Entry], str | None]) -> list[Entry]:
-        reasons = [(entry, reason_against(entry)) for entry in entries]
-        left_out.extend(LeftOut(e.name, e.submission, e.handle, why) for e, why in reasons if why)
-        return [entry for entry, reason in reasons if not reason]
+    def counting(among: list[Entry]) -> list[Entry]:
+        return [entry for entry in among if entry.handle not in reasons]
 
-    excluded = _exclusions(everyone, decisions.exclude)
-    entries = sift(lambda entry: excluded.get(entry.handle) or entry.refused)
-    guests, others = _guests(entries, everyone, decisions)
-    aside = {entry.handle for entry in guests}
-    entries = [entry for entry in entries if entry.handle not in aside]
-    entries = sift(lambda entry: others.get(entry.handle))
-    if deadline := decisions.deadline:
-        _require_times(entries, deadline)
-        if any(entry.submission for entry in entries):
-            notes.append(
-                "The deadline rests on the times in the sources. On Codabench a client can set "
-                "its submission's time; only a copy pulled at the deadline is proof."
-            )
-        entries = sift(lambda entry: _lateness(entry, deadline))
-    picks = [pick for pick in decisions.pick if not _picks_guest(pick, guests, entries)]
-    passed_over = _pick(entries, everyone, picks)
-    entries = sift(lambda entry: passed_over.get(entry.handle))
-    if not entries:
-        raise SetupError(
-            "No entry is left to rank:"
-            + bullets(
-                [f"{entry.label}: {entry.reason}" for entry in left_out]
-                + [f"{entry.handle}: a guest" for entry in guests]
-            )
-            + "Mend the entries or the decisions."
-        )
-    return Decided(entries, guests, sorted(left_out, key=lambda entry: entry.label))
+    def named(option: str, wanted: str) -> set[str]:
+        if not (found := find_entries(entries, wanted)):
+            raise unknown_entry(entries, option, wanted)
+        if not counting(found):
+            raise SetupError(f"{option} {wanted}: it is {reasons[found[0].handle]}.")
+        return {entry.handle for entry in counting(found)}
 
-
-def _guests(
-    entries: list[Entry], everyone: list[Entry], decisions: Decisions
-) -> tuple[list[Entry], dict[str, str]]:
-    """The guests, and by handle why a guest team's other submissions are not shown."""
-    guests: dict[str, Entry] = {}
-    passed_over: dict[str, str] = {}
-    for wanted in decisions.guest:
-        if not find_entries(everyone, wanted):
-            raise unknown_entry(everyone, "--guest", wanted)
-        if not (named := find_entries(entries, wanted)):
-            raise SetupError(
-                f"--guest {clean(wanted)}: it is excluded or was refused, so it has no place. "
-                "Leave out --guest, or --exclude."
-            )
-        picks = [p for p in decisions.pick if p in PICK_RULES or find_entries(named, p)]
-        reasons = _pick(named, named, picks) if named[1:] and picks else {}
-        guests |= {entry.handle: entry for entry in named if entry.handle not in reasons}
-        passed_over |= reasons
-    return list(guests.values()), passed_over
-
-
-def _picks_guest(pick: str, guests: list[Entry], competing: list[Entry]) -> bool:
-    """Whether `pick` chooses for a team that has only guests."""
-    teams = {entry.name for entry in find_entries(guests, pick)}
-    return pick not in PICK_RULES and bool(teams - {entry.name for entry in competing})
-
-
-def _times_out_of_order(entries: list[Entry]) -> list[str]:
-    """Codabench's ids only grow, while a client can write any time."""
-    dated = [
-        (int(entry.submission), entry.submitted, entry.handle)
-        for entry in entries
-        if entry.submitted and entry.submission and entry.submission.isdecimal()
-    ]
-    if len({number for number, _, _ in dated}) < len(dated):
-        return []  # CodaLab's ids, which count each user's submissions
-    dated.sort(key=lambda row: row[0])
-    # Trust the longest run that is in order, so that one false time does not accuse the rest.
-    heads: list[int] = []
-    following: dict[int, int | None] = {}
-    starts = [-time.earliest.timestamp() for _, time, _ in dated]
-    for index in reversed(range(len(dated))):
-        length = bisect.bisect_right(heads, starts[index], key=starts.__getitem__)
-        following[index] = heads[length - 1] if length else None
-        heads[length : length + 1] = [index]
-    trusted = heads[-1:]
-    while trusted and (step := following[trusted[-1]]) is not None:
-        trusted.append(step)
-    notes = []
-    for index in sorted(set(range(len(dated))) - set(trusted)):
-        gap = bisect.bisect(trusted, index)
-        for neighbour in trusted[max(0, gap - 1) : gap + 1]:
-            (_, first, earlier), (_, second, later) = (dated[i] for i in sorted([index, neighbour]))
-            if first.earliest - second.latest > CLOCK_SLACK:
-                notes.append(
-                    f"{later} is dated {second}, before {earlier} ({first}), which has a lower id "
-                    "and so arrived earlier. A client can set this time: check both, and "
-                    "--exclude one that is late."
-                )
-    return notes
+    invited = [named("--guest", wanted) for wanted in decisions.guest]
+    aside = set().union(*invited)
+    competing = [entry for entry in entries if entry.handle not in aside]
+    if decisions.deadline:
+        reasons |= _late(counting(competing), decisions.deadline, notes)
+    rule, *other_rules = {pick for pick in decisions.pick if pick in PICK_RULES} or [""]
+    if other_rules:
+        raise SetupError(f"--pick {rule} and --pick {other_rules[0]} contradict each other.")
+    picked = {handle for handles in invited if len(handles) == 1 for handle in handles}
+    for pick in (pick for pick in decisions.pick if pick != rule):
+        handles = named(f"--pick takes {', '.join(PICK_RULES)} or NAME#ID. --pick", pick)
+        if len(handles) > 1:
+            raise SetupError(f"--pick {pick} names {len(handles)} submissions. Give one NAME#ID.")
+        picked |= handles
+    guests = [entry for entry in entries if entry.handle in aside]
+    reasons |= _passed_over(guests, picked, rule or "all")
+    reasons |= _passed_over(counting(competing), picked, rule)
+    out = [(entry, reasons[entry.handle]) for entry in entries if entry.handle in reasons]
+    left_out = [LeftOut(entry.name, entry.submission, entry.handle, why) for entry, why in out]
+    if not counting(competing):
+        causes = bullets(f"{e.handle}: {reasons.get(e.handle, 'a guest')}" for e in entries)
+        raise SetupError(f"No entry is left to rank:{causes}Mend the entries or the decisions.")
+    return counting(competing), counting(guests), left_out
 
 
 def _in_phase(entries: list[Entry], wanted: str | None) -> list[Entry]:
-    phases: list[tuple[str, ...]] = []
-    for phase in sorted(
-        {entry.phase for entry in entries if entry.phase}, key=lambda p: (-len(p), p)
-    ):
-        if not any(set(phase) <= set(fuller) for fuller in phases):
-            phases.append(phase)
+    given = {entry.phase for entry in entries if entry.phase}
+    phases = sorted(p for p in given if not any(set(p) < set(fuller) for fuller in given))
     choices = ", ".join(" or ".join(phase) for phase in phases)
+    if wanted is None and phases[1:]:
+        raise SetupError(f"The sources cover several phases. Add --phase with one of: {choices}.")
     if wanted is None:
-        if len(phases) > 1:
-            raise SetupError(
-                f"The sources cover several phases. Add --phase with one of: {choices}."
-            )
         return entries
     chosen = [phase for phase in phases if wanted.casefold() in map(str.casefold, phase)]
     if len(chosen) != 1:
@@ -190,24 +119,27 @@ def _in_phase(entries: list[Entry], wanted: str | None) -> list[Entry]:
     return [entry for entry in entries if set(entry.phase) <= set(chosen[0])]
 
 
-def find_entries(entries: Sequence[Entry], wanted: str) -> list[Entry]:
-    """A team's submissions, or one: as `team#24`, or as Codabench writes it, `team-24`."""
-    wanted = clean(wanted)
-    return [entry for entry in entries if wanted in (entry.name, entry.handle)] or [
-        entry
-        for entry in entries
-        if entry.submission and wanted == f"{entry.name}-{entry.submission}"
-    ]
+def _number(submission: str | None) -> int:
+    return int(submission) if submission and submission[:99].isdecimal() else 0
 
 
-def unknown_entry(entries: Sequence[Entry], option: str, wanted: str) -> SetupError:
-    handles = sorted(entry.handle for entry in entries)
-    close = difflib.get_close_matches(wanted, handles)
-    hint = f"Did you mean {' or '.join(close)}?" if close else f"Choose from {name_some(handles)}."
-    return SetupError(f"{option} {wanted}: there is no such entry. {hint}")
+def _times_out_of_order(entries: list[Entry]) -> Iterator[str]:
+    """Codabench's ids only grow, while a client can write any time."""
+    uploads = [entry for entry in entries if _number(entry.submission) and not entry.rerun_of]
+    dated = sorted((_number(e.submission), e.submitted, e.handle) for e in uploads if e.submitted)
+    if len({number for number, _, _ in dated}) < len(dated):
+        return  # CodaLab's ids, which count each user's submissions
+    for (_, first, earlier), (_, second, later) in pairwise(dated):
+        if first.earliest - second.latest > CLOCK_SLACK:
+            yield (
+                f"{later} is dated {second}, before {earlier} ({first}), which has a lower id and "
+                "so arrived earlier. A client can set this time: check both and those after them, "
+                "and --exclude what is late."
+            )
 
 
 def _exclusions(entries: list[Entry], exclusions: Sequence[str]) -> dict[str, str]:
+    """A submission takes its re-runs along."""
     reasons: dict[str, str] = {}
     for text in exclusions:
         # A name may hold "=" too, so the longest name that exists wins.
@@ -219,113 +151,107 @@ def _exclusions(entries: list[Entry], exclusions: Sequence[str]) -> dict[str, st
                 break
         else:
             raise unknown_entry(entries, "--exclude", text.partition("=")[0] or text)
-    return reasons
+    originals = {e.handle: reasons.get(f"{e.name}#{e.rerun_of}") for e in entries if e.rerun_of}
+    return {handle: reason for handle, reason in originals.items() if reason} | reasons
 
 
-def _require_times(entries: list[Entry], deadline: dt.datetime) -> None:
-    unsure = [
-        entry.handle
-        for entry in entries
-        if not entry.submitted or entry.submitted.earliest <= deadline < entry.submitted.latest
-    ]
+def _late(entries: list[Entry], deadline: dt.datetime, notes: list[str]) -> dict[str, str]:
+    reasons, unsure = {}, []
+    for entry in entries:
+        submitted, stored = entry.submitted, parse_time(entry.stored)
+        if submitted and submitted.earliest > deadline:
+            reasons[entry.handle] = f"submitted after the deadline ({submitted})"
+        elif stored and stored.earliest > deadline:
+            reasons[entry.handle] = f"its file was stored after the deadline ({stored})"
+        elif not submitted or submitted.latest > deadline:
+            unsure.append(entry.handle)
     if unsure:
         raise SetupError(
-            f"The deadline needs the exact time of {name_some(unsure)}. Add the platform's list "
+            f"The deadline needs the exact time of {first_few(unsure)}. Add the platform's list "
             "of submissions as a further source: Codabench's submissions as JSON or CSV, or a "
             "CSV with the columns Owner, Submission ID and Created When (as 2030-05-04T09:30Z)."
             + _unclear_date(entries)
         )
+    if any(entry.submission and not entry.stored for entry in entries):
+        notes.append(
+            "The deadline rests on the times in the sources. On Codabench a client can set its "
+            "submission's time; `layscore codabench pull` also records when each file was stored."
+        )
+    return reasons
 
 
 def _unclear_date(entries: list[Entry]) -> str:
-    entry = next((entry for entry in entries if entry.unclear_time), None)
-    if entry is None:
-        return ""
-    return (
-        f" The date {entry.unclear_time!r} ({entry.source}) has no single reading: write it as "
-        "2030-05-04 09:30."
-    )
+    unclear = (f"{e.date[:40]!r} ({e.source})" for e in entries if e.date and not e.submitted)
+    date = next(unclear, None)
+    return f" The date {date} has no single reading: write it as 2030-05-04 09:30." if date else ""
 
 
-def _lateness(entry: Entry, deadline: dt.datetime) -> str | None:
-    late = entry.submitted and entry.submitted.earliest > deadline
-    return f"submitted after the deadline ({entry.submitted})" if late else None
-
-
-def _pick(entries: list[Entry], everyone: list[Entry], picks: Sequence[str]) -> dict[str, str]:
+def _passed_over(entries: list[Entry], picked: set[str], rule: str) -> dict[str, str]:
     """Why each submission that does not count was passed over, by handle."""
-    rules = [pick for pick in picks if pick in PICK_RULES]
-    if len(set(rules)) > 1:
-        raise SetupError(f"--pick {' and --pick '.join(rules)} contradict each other. Give one.")
-    nominated = _nominations(entries, everyone, [pick for pick in picks if pick not in rules])
     teams = defaultdict(list)
     for entry in entries:
         teams[entry.name].append(entry)
     reasons: dict[str, str] = {}
     undecided = []
-    for name, uploads in teams.items():
-        if name in nominated:
-            counting, why = nominated[name], "the organiser picked another submission"
-        elif rules:
-            counting, why = _apply(rules[0], uploads), f"not counted: {PICK_RULES[rules[0]]}"
-        else:
-            # Rows of a published table, with neither ids nor times, are entries in their own right.
-            if len(uploads) > 1 and any(entry.submission or entry.listed for entry in uploads):
-                undecided.append(", ".join(entry.handle for entry in uploads))
-            continue
-        reasons |= {entry.handle: why for entry in uploads if entry.handle not in counting}
+    for uploads in teams.values():
+        handles = [entry.handle for entry in uploads]
+        if picked.intersection(handles):
+            why = "the organiser picked another submission"
+            reasons |= {handle: why for handle in handles if handle not in picked}
+        elif rule:
+            counting = {entry.handle for entry in _apply(rule, uploads)}
+            reasons |= {h: f"not counted: {PICK_RULES[rule]}" for h in handles if h not in counting}
+        # Rows of a published table, with neither ids nor times, are entries in their own right.
+        elif uploads[1:] and any(entry.submission or entry.listed for entry in uploads):
+            undecided.append(", ".join(handles))
     if undecided:
         raise SetupError(
-            "Some teams have several submissions:"
-            + bullets(sorted(undecided))
-            + f"Say which counts: --pick {' | '.join(PICK_RULES)}, or --pick NAME#ID for a team."
+            f"Some teams have several submissions:{bullets(undecided)}Say which counts: --pick "
+            f"{' | '.join(PICK_RULES)}, or --pick NAME#ID for a team."
         )
     return reasons
 
 
-def _nominations(
-    entries: list[Entry], everyone: list[Entry], picks: list[str]
-) -> dict[str, set[str]]:
-    nominated = defaultdict(set)
-    for pick in picks:
-        if not find_entries(everyone, pick):
-            raise unknown_entry(
-                everyone, f"--pick takes {', '.join(PICK_RULES)} or NAME#ID. --pick", pick
-            )
-        if len(named := find_entries(entries, pick)) != 1:
-            raise SetupError(
-                f"--pick {pick} names {len(named)} submissions that can count. Name one, as "
-                "NAME#ID, that is not refused, excluded or late."
-            )
-        nominated[named[0].name].add(named[0].handle)
-    return nominated
-
-
-def _apply(rule: str, uploads: list[Entry]) -> set[str]:
+def _apply(rule: str, uploads: list[Entry]) -> list[Entry]:
     if rule == "leaderboard":
         if any(entry.on_leaderboard is None for entry in uploads):
             raise SetupError(
                 f"--pick leaderboard: the sources do not say which submission of {uploads[0].name} "
                 "is on it. Add Codabench's list of submissions, as JSON, as a further source."
             )
-        return {entry.handle for entry in uploads if entry.on_leaderboard}
+        return [entry for entry in uploads if entry.on_leaderboard]
     if rule == "all" or len(uploads) == 1:
-        return {entry.handle for entry in uploads}
+        return uploads
     # Ids rise with time, and so order the submissions of one day.
-    numbers = [
-        int(e.submission) if (e.submission or "").isdecimal() and e.submission else 0
-        for e in uploads
-    ]
-    times = [entry.submitted.earliest.timestamp() for entry in uploads if entry.submitted]
-    exact = all(e.submitted and e.submitted.earliest == e.submitted.latest for e in uploads)
-    if len(times) < len(uploads) or (all(numbers) and not exact):
-        times = [0.0] * len(uploads)
-    order = list(zip(times, numbers if all(numbers) else [0] * len(uploads), strict=True))
-    chosen = max(order) if rule == "latest" else min(order)
-    if order.count(chosen) > 1:
+    numbered = all(_number(entry.submission) for entry in uploads)
+    timed = all((t := e.submitted) and (t.earliest == t.latest or not numbered) for e in uploads)
+    sign = 1 if rule == "latest" else -1
+
+    def position(entry: Entry) -> tuple[float, int, int]:
+        """A re-run stands where its original does, and goes before it."""
+        time = entry.submitted.earliest.timestamp() if timed and entry.submitted else 0
+        original = _number(entry.rerun_of or entry.submission) * numbered
+        return sign * time, sign * original, _number(entry.submission) * numbered
+
+    *earlier, second, chosen = sorted(uploads, key=position)
+    if position(second) == position(chosen):
         raise SetupError(
             f"--pick {rule}: the sources do not say in which order "
-            f"{name_some(entry.handle for entry in uploads)} were submitted. Add --pick NAME#ID."
+            f"{first_few([entry.handle for entry in uploads])} were submitted. Add --pick NAME#ID."
             + _unclear_date(uploads)
         )
-    return {uploads[order.index(chosen)].handle}
+    if rule == "latest" and _may_be_rerun(chosen, second, earlier):
+        raise SetupError(
+            f"--pick latest: {chosen.handle} may be your re-run of an older upload, and not the "
+            f"team's last word. Add --pick {chosen.handle} or --pick {second.handle}, or use "
+            "`layscore codabench pull`, which tells them apart."
+        )
+    return [chosen]
+
+
+def _may_be_rerun(last: Entry, second: Entry, earlier: list[Entry]) -> bool:
+    """Without the stored file's name, a re-run looks like a team's return to an older upload."""
+    if last.rerun_of or last.stored:
+        return bool(last.rerun_of) and last.rerun_of == last.submission
+    summaries = [e.result and e.result.submission_hash for e in (last, second, *earlier)]
+    return bool(last.result and last.submission) and summaries[1] != summaries[0] in summaries[2:]

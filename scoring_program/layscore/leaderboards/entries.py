@@ -1,15 +1,17 @@
 """What every reader returns: one team's submission, with whatever its source says about it."""
 
-from __future__ import annotations
-
+import difflib
 import re
 import unicodedata
-from collections.abc import Iterable, Mapping
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from layscore.leaderboards.times import Submitted
+from layscore.errors import SetupError
+from layscore.leaderboards.times import Submitted, parse_time
 from layscore.results.result import Result
+from layscore.wording import first_few
 
 # Zero-width and direction characters, and a terminal's colours.
 _INVISIBLE = re.compile(r"[\ufeff\u061c\u200b\u200e\u200f\u202a-\u202e\u2066-\u2069]|\x1b\[[\d;]*m")
@@ -25,21 +27,24 @@ class Entry:
     faults: Mapping[str, str] = field(default_factory=dict)  # by column key: why it has no score
     headings: tuple[str, ...] = ()  # all that its source calls its columns
     dataset: str | None = None  # set where the scores are one dataset's
+    parts: tuple["Entry", ...] = ()  # the datasets' rows, where the scores are their mean
     result: Result | None = None
     folder: Path | None = None  # where `layscore score` wrote it
     unofficial: tuple[str, ...] = ()
 
     submission: str | None = None
-    submitted: Submitted | None = None
-    unclear_time: str | None = None  # what its source says, where that gave no `submitted`
+    copy: int | None = None  # which of several rows with one name and no submission id
+    date: str = ""  # of the submission, as its source writes it
+    stored: str = ""  # when the platform stored its file
+    rerun_of: str | None = None  # its own id, for a re-run whose original is unknown
     phase: tuple[str, ...] = ()  # its id and its name, or either
     on_leaderboard: bool | None = None
     listed: bool = False  # a row of a platform's list of all submissions
-    copy: int | None = None  # which of several rows with one name and no submission id
 
     refused: str | None = None  # the participant's fault: it is named, and left out
     unscored: str | None = None  # not their fault: the organiser must mend or exclude it
-    footer: str | None = None  # what its scores are of the other rows': "mean", "maximum", ...
+    objection: str | None = None  # it counts only if the organiser picks it
+    note: str | None = None  # it counts, though the organiser should know this
 
     @property
     def handle(self) -> str:
@@ -47,19 +52,41 @@ class Entry:
         number = self.submission or self.copy
         return f"{self.name}#{number}" if number else self.name
 
+    @property
+    def file(self) -> str:
+        return self.source.rpartition(", line ")[0] or self.source
 
-def clean(text: str) -> str:
+    @property
+    def submitted(self) -> Submitted | None:
+        return parse_time(self.date)
+
+
+def clean(value: object) -> str:
     """One line without invisible differences, so that equal names compare equal."""
+    text = "" if value is None else str(value)
     if not (text.isascii() and text.isprintable()):
         text = _CONTROL.sub(" ", _INVISIBLE.sub("", unicodedata.normalize("NFC", text)))
     return " ".join(text.split())
 
 
-def name_some(names: Iterable[str], most: int = 12) -> str:
-    names = list(names)
-    rest = f" and {len(names) - most} more" if len(names) > most else ""
-    return ", ".join(names[:most]) + rest
-
-
 def bullets(lines: Iterable[str]) -> str:
     return "".join(f"\n  - {clean(line)}" for line in lines) + "\n"
+
+
+def label_entries(entries: Sequence[Entry]) -> list[str]:
+    counts = Counter(entry.name for entry in entries)
+    return [entry.name if counts[entry.name] == 1 else entry.handle for entry in entries]
+
+
+def find_entries(entries: Sequence[Entry], wanted: str) -> list[Entry]:
+    """A team's submissions, or one: as `team#24`, or as Codabench writes it, `team-24`."""
+    wanted = clean(wanted)
+    named = [entry for entry in entries if wanted in (entry.name, entry.handle)]
+    return named or [e for e in entries if e.submission and wanted == f"{e.name}-{e.submission}"]
+
+
+def unknown_entry(entries: Sequence[Entry], option: str, wanted: str) -> SetupError:
+    handles = sorted(entry.handle for entry in entries)
+    close = difflib.get_close_matches(str(wanted), handles)
+    hint = f"Did you mean {' or '.join(close)}?" if close else f"Choose from {first_few(handles)}."
+    return SetupError(f"{option} {wanted}: there is no such entry. {hint}")

@@ -1,23 +1,24 @@
 """The platforms' zips of all submissions, and a pulled phase: whose upload is which."""
 
-from __future__ import annotations
-
+import contextlib
 import datetime as dt
+import json
 import re
 import zipfile
-from collections import Counter
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
 from pydantic import AwareDatetime
 
 from layscore.errors import SetupError
 from layscore.files import write_atomically
 from layscore.inputs.archives import open_zip, unpack
-from layscore.inputs.json_files import json_values
-from layscore.inputs.text import Unreadable, as_setup_error, decode
+from layscore.inputs.text import Unreadable, decode
+from layscore.leaderboards.entries import Entry, clean
+from layscore.leaderboards.times import parse_time
 from layscore.schema import Record
 
 ENTRY_FILE = "entry.json"
@@ -37,29 +38,40 @@ _CODALAB = re.compile(
 class Origin(Record):
     """What `entry.json` holds: who sent an upload, and when, as far as the export says."""
 
-    format: Literal[1] = 1
+    format: Literal[1, 2] = 2  # 2 adds stored_when, rerun_of and deleted
     platform: Literal["codalab", "codabench"]
     team: str
     submission: int  # Codabench's id, or CodaLab's count of the user's submissions
     phase: int | None = None
     day: dt.date | None = None  # UTC; Codabench's names leave out the hour
-    created_when: AwareDatetime | None = None  # known from a pull
+    created_when: AwareDatetime | None = None  # known from a pull; a re-run has its original's
+    stored_when: AwareDatetime | None = None
+    rerun_of: int | None = None
+    deleted: bool | None = None  # from the site, since it was pulled
     lost: str | None = None  # why the export holds no usable upload
 
     @classmethod
-    def load(cls, path: Path) -> Origin:
-        with as_setup_error(path):
-            return cls.from_json(path.read_bytes(), path)
-
-    @classmethod
-    def from_json(cls, content: bytes, source: Path) -> Origin:
+    def load(cls, path: Path, content: bytes | None = None) -> Self:
         try:
-            ((_, fields),) = json_values(decode(content).text)
-            return cls.parse(fields)
-        except (Unreadable, ValueError) as error:
-            raise SetupError(
-                f"Cannot read {source} ({error}). Score the export again, with this layscore."
-            ) from None
+            return cls.parse(json.loads(path.read_bytes() if content is None else content))
+        except ValueError as error:
+            remedy = "Score the export again, with this layscore."
+            raise SetupError(f"Cannot read {path} ({error}). {remedy}") from None
+
+    def describe(self, entry: Entry) -> Entry:
+        return replace(
+            entry,
+            name=clean(self.team),
+            submission=str(self.submission),
+            date=clean(self.created_when or self.day),
+            stored=clean(self.stored_when),
+            rerun_of=clean(self.rerun_of) or None,
+            phase=() if self.phase is None else (str(self.phase),),
+            on_leaderboard=True if self.platform == "codalab" else None,
+            refused=None if self.lost else entry.refused,
+            unscored=None if entry.result else self.lost or entry.unscored,
+            note="it has been deleted from the site" if self.deleted else None,
+        )
 
 
 @dataclass(frozen=True)
@@ -75,91 +87,79 @@ class ExportEntry:
         write_atomically(folder / ENTRY_FILE, text + "\n")
 
 
-Listed = tuple[Origin, zipfile.ZipInfo | None]
+Member = tuple[Origin, zipfile.ZipInfo | None]
 
 
 def unpack_export(path: Path, into: Path) -> list[ExportEntry] | None:
     """Copy each upload into `into`; None if `path` is no platform's export of submissions."""
+    taken: Counter[str] = Counter()
     if (path / PULL_LISTING).is_file() and (path / PULL_UPLOADS).is_dir():
-        return _pulled_entries(path)
+        return [ExportEntry(_folder_name(o, taken), upload, o) for o, upload in _pulled(path)]
     try:
         archive = open_zip(path)
     except Unreadable:
         return None
     with archive:
         listed = codalab_members(archive, "submission.zip") or codabench_members(archive)
-        if not listed:
-            return None
         sizes = [m.file_size for _, m in listed if m and m.file_size <= MAX_UPLOAD_BYTES]
-        if len(archive.infolist()) > MAX_MEMBERS or sum(sizes) > MAX_TOTAL_BYTES:
+        if listed and (len(archive.infolist()) > MAX_MEMBERS or sum(sizes) > MAX_TOTAL_BYTES):
             raise SetupError(
                 f"{path} holds over {MAX_MEMBERS:,} files or {MAX_TOTAL_BYTES // 2**30} GiB. "
                 "Download the submissions in several parts, and score each into the same folder."
             )
         entries = []
-        taken: Counter[str] = Counter()
         for origin, member in listed:
             name = _folder_name(origin, taken)
-            content = b""
-            if member is not None:
-                try:
-                    content = unpack(archive, member, MAX_UPLOAD_BYTES)
-                except Unreadable as error:
-                    reason = f"its copy in {path.name} cannot be unpacked ({error})"
-                    origin = origin.model_copy(update={"lost": reason})
+            try:
+                content = unpack(archive, member, MAX_UPLOAD_BYTES) if member else b""
+            except Unreadable as error:
+                reason = f"its copy in {path.name} cannot be unpacked ({error})"
+                content, origin = b"", origin.model_copy(update={"lost": reason})
             write_atomically(into / f"{name}.zip", content)
             entries.append(ExportEntry(name, into / f"{name}.zip", origin))
-        return entries
+        return entries or None
 
 
-def whole_listing(page: Mapping[str, Any], source: object) -> list[Any]:
-    """The `results` of a saved answer of Codabench's API, unless they are only some of them."""
-    records: list[Any] = page["results"]
-    count = len({record.get("id", -index) for index, record in enumerate(records)})
-    if page.get("next") or page.get("previous") or page.get("count", count) != count:
-        share = f" ({count} of {page['count']} submissions)" if "count" in page else ""
-        raise SetupError(
-            f"{source} is one page of a longer list{share}. Fetch all of it with `layscore "
-            "codabench pull`."
-        )
-    return records
+def listed_submissions(listing: Any, source: object) -> Iterator[tuple[Origin, Mapping[str, Any]]]:
+    """Each submission of Codabench's list, as its API answers or a pull saves it."""
+    page = listing if isinstance(listing, Mapping) else {"results": listing}
+    records = {record["id"]: record for record in page["results"]}  # joined pages can repeat a row
+    if page.get("next") or page.get("previous") or page.get("count", len(records)) != len(records):
+        share = f" ({len(records)} of {page['count']} submissions)" if "count" in page else ""
+        remedy = "Fetch all of it with `layscore codabench pull`."
+        raise SetupError(f"{source} is one page of a longer list{share}. {remedy}")
+    uploads: dict[object, list[int]] = defaultdict(
+        list
+    )  # ids so far, by owner, phase and file name
+    for number, record in sorted(records.items()):
+        if record.get("parent"):  # with several tasks, a submission's children repeat it
+            continue
+        namesakes = uploads[record["owner"], record.get("phase"), record.get("filename")]
+        original = record.get("rerun_of")
+        if not original and record.get("is_specific_task_re_run"):
+            original = namesakes[0] if len(namesakes) == 1 else number
+        namesakes += [] if original else [number]
+        fields = {name: record.get(name) for name in ("phase", "stored_when", "deleted")}
+        fields |= {"platform": "codabench", "team": record["owner"], "submission": number}
+        when = parse_time(records.get(original, record)["created_when"])
+        yield Origin(**fields, rerun_of=original, created_when=when and when.earliest), record
 
 
-def distinct_submissions(records: list[Any]) -> list[Any]:
-    """Joined pages can repeat a row, and with several tasks a submission's children repeat it."""
-    return list({record["id"]: record for record in records if not record.get("parent")}.values())
-
-
-def _pulled_entries(folder: Path) -> list[ExportEntry]:
-    path, again = folder / PULL_LISTING, "run `layscore codabench pull` again"
-    entries = []
-    taken: Counter[str] = Counter()
+def _pulled(folder: Path) -> Iterator[tuple[Origin, Path]]:
+    path = folder / PULL_LISTING
     try:
-        with as_setup_error(path, "Pull the phase again, into a new folder."):
-            ((_, listing),) = json_values(decode(path.read_bytes()).text)
+        listing = json.loads(path.read_bytes())
         if listing["format"] != 1:
             raise SetupError(f"{path} comes from a newer release. Upgrade layscore.")
-        for record in distinct_submissions(whole_listing(listing, path)):
-            upload = folder / PULL_UPLOADS / f"{record['id']:d}.zip"
-            deleted = record.get("filename") == "Deleted File"
-            lost = (
-                "its file was deleted from the site" if deleted else f"it was not pulled; {again}"
-            )
-            origin = Origin(
-                platform="codabench",
-                team=record["owner"],
-                submission=record["id"],
-                phase=record["phase"],
-                created_when=record["created_when"],
-                lost=None if upload.is_file() else lost,
-            )
-            entries.append(ExportEntry(_folder_name(origin, taken), upload, origin))
-    except (AttributeError, LookupError, TypeError, ValueError):
-        raise SetupError(
-            f"{path} is not as `layscore codabench pull` writes it. Pull the phase again, into a "
-            "new folder."
-        ) from None
-    return entries
+        for origin, record in listed_submissions(listing, path):
+            upload = folder / PULL_UPLOADS / f"{origin.submission}.zip"
+            lost = "it was not pulled; run `layscore codabench pull` again"
+            if origin.deleted or record.get("filename") == "Deleted File":
+                lost = "its file was deleted from the site"
+            yield origin.model_copy(update={"lost": None if upload.is_file() else lost}), upload
+    except (AttributeError, LookupError, OSError, TypeError, ValueError):
+        fault = "is not as `layscore codabench pull` writes it"
+        raise SetupError(f"{path} {fault}. Pull the phase again, into a new folder.") from None
 
 
 def zip_files(archive: zipfile.ZipFile) -> list[tuple[str, zipfile.ZipInfo]]:
@@ -168,83 +168,53 @@ def zip_files(archive: zipfile.ZipFile) -> list[tuple[str, zipfile.ZipInfo]]:
     return [(name, member) for name, member in named if name and not name.startswith(".")]
 
 
-def codalab_members(archive: zipfile.ZipFile, part: str) -> list[Listed]:
+def codalab_members(archive: zipfile.ZipFile, part: str) -> list[Member]:
     """Each entry of CodaLab's export with its member `part`, which may be absent."""
-    entries: dict[tuple[str, int, int], dict[str, zipfile.ZipInfo]] = {}
+    members = [m for m in archive.infolist() if not m.filename.startswith("__MACOSX/")]
+    # Only a folder around everything is dropped: a team's name may hold a slash.
+    tops = {member.filename.partition("/")[0] + "/" for member in members}
+    wrapper = tops.pop() if len(tops) == 1 else ""
+    entries: dict[tuple[str, str, int], dict[str, zipfile.ZipInfo]] = defaultdict(dict)
     seen: Counter[str] = Counter()
-    folder = _common_folder(archive)  # only this is dropped: a team's name may hold a slash
-    for member in archive.infolist():
-        name = member.filename.removeprefix(folder)
-        if not name.startswith("__MACOSX/") and (match := _CODALAB.fullmatch(name)):
-            seen[name] += 1  # two members of one team can have the same number
-            key = (match["team"] or match["user"], int(match["number"]), seen[name])
-            entries.setdefault(key, {})[match["part"]] = member
-    if all(len(parts) < 2 for parts in entries.values()):
-        return []  # anybody may call a file "run - 2 submission.zip"
-    return [
-        (
-            Origin(
-                platform="codalab",
-                team=team,
-                submission=number,
-                lost=None if part in parts else f"the export lacks its {part}",
-            ),
-            parts.get(part),
-        )
-        for (team, number, _), parts in entries.items()
-    ]
+    for member in members:
+        if match := _CODALAB.fullmatch(member.filename.removeprefix(wrapper)):
+            seen[match[0]] += 1  # two members of one team can have the same number
+            team = match["team"] or match["user"]
+            entries[team, match["number"], seen[match[0]]][match["part"]] = member
+    listed = []
+    for (team, number, _), parts in entries.items():
+        lost = None if part in parts else f"the export lacks its {part}"
+        origin = Origin(platform="codalab", team=team, submission=int(number), lost=lost)
+        listed.append((origin, parts.get(part)))
+    # Anybody may call one file "run - 2 submission.zip".
+    return listed if any(len(parts) > 1 for parts in entries.values()) else []
 
 
-def _common_folder(archive: zipfile.ZipFile) -> str:
-    names = [name for name in archive.namelist() if not name.startswith("__MACOSX/")]
-    folder = names[0].partition("/")[0] + "/" if names else ""
-    return folder if all(name.startswith(folder) for name in names) else ""
-
-
-def codabench_members(archive: zipfile.ZipFile) -> list[Listed]:
+def codabench_members(archive: zipfile.ZipFile) -> list[Member]:
     """Each entry of Codabench's bulk download, with those that it failed to fetch."""
-    listed: list[Listed] = []
-    strangers = 0
-    for name, member in zip_files(archive):
-        if origin := _codabench_origin(name):
-            listed.append((origin, member))
-        elif name == "failed.txt":
-            listed += _failed_downloads(archive, member)
-        else:
-            strangers += 1
+    files = zip_files(archive)
+    listed: list[Member] = [(o, member) for name, member in files if (o := _codabench_origin(name))]
+    failures = [member for name, member in files if name == "failed.txt"]
+    strangers = len(files) - len(listed) - len(failures)
+    lost = "Codabench failed to put it in the export (failed.txt)"
+    for member in failures:
+        origins: list[Origin | None] = [None]
+        with contextlib.suppress(Unreadable):
+            lines = map(str.strip, decode(unpack(archive, member, 2**22)).text.splitlines())
+            origins = [_codabench_origin(n, lost) for n in lines if n and not n.endswith(":")]
+        if listed and None in origins:  # without any upload, it is a participant's own file
+            fault = "its failed.txt cannot be read as a list of submissions"
+            raise SetupError(f"{archive.filename} is incomplete, and {fault}. Download it again.")
+        listed += [(origin, None) for origin in origins if origin]
     return listed if len(listed) > strangers else []
 
 
-def _failed_downloads(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> list[Listed]:
-    try:
-        lines = decode(unpack(archive, member, 2**22)).text.splitlines()
-    except Unreadable as error:
-        fault = f"it cannot be unpacked ({error})"
-    else:
-        lost = "Codabench failed to put it in the export (failed.txt)"
-        named = [line.strip() for line in lines if line.strip() and not line.endswith(":")]
-        origins = [_codabench_origin(line, lost) for line in named]
-        if None not in origins:
-            return [(origin, None) for origin in origins if origin]
-        fault = f"{named[origins.index(None)][:80]!r} names no submission"
-    if not any(_codabench_origin(name) for name, _ in zip_files(archive)):
-        return []  # a participant's own failed.txt
-    raise SetupError(
-        f"{archive.filename} is incomplete, and in its failed.txt {fault}. Download it again."
-    )
-
-
 def _codabench_origin(name: str, lost: str | None = None) -> Origin | None:
-    if not (match := _CODABENCH.fullmatch(name)):
-        return None
-    try:
-        day = dt.date.fromisoformat(match[4])
-        number, phase = int(match[1]), int(match[3])
-    except ValueError:
-        return None
-    return Origin(
-        platform="codabench", team=match[2], submission=number, phase=phase, day=day, lost=lost
-    )
+    if match := _CODABENCH.fullmatch(name):
+        fields = dict(zip(("submission", "team", "phase", "day"), match.groups(), strict=True))
+        with contextlib.suppress(ValueError):
+            return Origin.parse(fields | {"platform": "codabench", "lost": lost})
+    return None
 
 
 def _folder_name(origin: Origin, taken: Counter[str]) -> str:

@@ -1,15 +1,13 @@
 """Which row is a table's header, and what it says of each column."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
 from statistics import mode
+from typing import NamedTuple
 
 from layscore.errors import SetupError
 from layscore.inputs.tables import Row
 from layscore.leaderboards.cells import BYTES_REPR, CODABENCH_TASK, Labels, fold, parse_number
-from layscore.leaderboards.grids import Grid
+from layscore.leaderboards.sheets import Sheet
 
 # Folded spellings, the preferred first.
 NAME_HEADERS = (
@@ -26,11 +24,9 @@ FACT_HEADERS = {
     "dataset": ("dataset", "corpus"),
     "unofficial": ("unofficial",),
 }
-_ROWS_AHEAD = 10  # in which a lone column's header must be followed by a score
 
 
-@dataclass(frozen=True)
-class Header:
+class Header(NamedTuple):
     row: Row
     width: int
     columns: dict[str, int]  # by column key
@@ -59,21 +55,12 @@ def names_entries(row: Row) -> bool:
     return any(fold(cell) in NAME_HEADERS for cell in row.cells if cell)
 
 
-def header_positions(rows: list[Row], labels: Labels) -> list[int]:
-    return [
-        index
-        for index, row in enumerate(rows)
-        if _is_header(row, rows[index + 1 : index + 1 + _ROWS_AHEAD], labels)
-    ]
-
-
-def _is_header(row: Row, below: list[Row], labels: Labels) -> bool:
+def is_header(row: Row, below: list[Row], labels: Labels) -> bool:
     matches = [index for index, cell in enumerate(row.cells) if cell and labels.key(cell)]
     if not matches:
         folded = set(map(fold, row.cells))
-        return not folded.isdisjoint(NAME_HEADERS) and all(
-            folded & set(FACT_HEADERS[fact]) for fact in ("submission", "submitted")
-        )
+        needed = NAME_HEADERS, FACT_HEADERS["submission"], FACT_HEADERS["submitted"]
+        return all(map(folded.intersection, needed))  # a list of submissions
     # A team may share its name with a column. Then its row has numbers after the name; or, where
     # the metrics are rows, more of them stand at the side.
     first = matches[0]
@@ -94,19 +81,15 @@ def read_header(row: Row, above: Row, below: Sequence[Row], labels: Labels, sour
     if names_entries(above):
         width = max(width, len(above.cells))
     folded = [fold(row.cell(index) or above.cell(index)) for index in range(width)]
-    header = Header(
-        row=row,
-        width=width,
-        columns=labels.keys(row.cells, f"{source}, line {row.line}"),
-        names=tuple(folded.index(name) for name in NAME_HEADERS if name in folded),
-        facts={
-            fact: next(folded.index(spelling) for spelling in spellings if spelling in folded)
-            for fact, spellings in FACT_HEADERS.items()
-            if set(spellings) & set(folded)
-        },
-        codabench="username" in folded and any(CODABENCH_TASK.match(c) for c in row.cells),
-    )
-    return header if header.names else replace(header, names=_unheaded_names(header, below))
+
+    def find(names: tuple[str, ...]) -> tuple[int, ...]:
+        return tuple(folded.index(name) for name in names if name in folded)
+
+    columns = labels.keys(row.cells, f"{source}, line {row.line}")
+    facts = {fact: at[0] for fact, names in FACT_HEADERS.items() if (at := find(names))}
+    codabench = "username" in folded and any(map(CODABENCH_TASK.match, row.cells))
+    header = Header(row, width, columns, find(NAME_HEADERS), facts, codabench)
+    return header if header.names else header._replace(names=_unheaded_names(header, below))
 
 
 def _unheaded_names(header: Header, rows: Sequence[Row]) -> tuple[int, ...]:
@@ -124,21 +107,17 @@ def _unheaded_names(header: Header, rows: Sequence[Row]) -> tuple[int, ...]:
     return tuple(sorted(worded)[:1] or before[-1:])
 
 
-def turn_upright(grid: Grid, labels: Labels) -> Grid:
+def turn_upright(sheet: Sheet, labels: Labels) -> Sheet:
     """A table with a row for each metric and a column for each entry, the other way round."""
-    keyed = [
-        (position, index)
-        for position, row in enumerate(grid.rows)
-        for index, cell in enumerate(row.cells[:4])
-        if cell and labels.key(cell)
-    ]
-    scored = [(p, i) for p, i in keyed if any(map(parse_number, grid.rows[p].cells[i:]))]
+    margin = ((p, i, c) for p, row in enumerate(sheet.rows) for i, c in enumerate(row.cells[:4]))
+    keyed = [(position, index) for position, index, cell in margin if cell and labels.key(cell)]
+    scored = [(p, i) for p, i in keyed if any(map(parse_number, sheet.rows[p].cells[i:]))]
     if not scored:
-        return grid
+        return sheet
     side = mode(index for _, index in scored)
-    metrics = [grid.rows[position] for position, index in keyed if index == side]
-    labels.keys((row.cell(side) for row in metrics), grid.source)
-    above = grid.rows[: grid.rows.index(metrics[0])]
+    metrics = [sheet.rows[position] for position, index in keyed if index == side]
+    labels.keys([row.cell(side) for row in metrics], sheet.source)
+    above = sheet.rows[: sheet.rows.index(metrics[0])]
 
     def fullness(row: Row) -> tuple[int, bool]:
         names = list(filter(None, row.cells[side + 1 :]))
@@ -146,7 +125,7 @@ def turn_upright(grid: Grid, labels: Labels) -> Grid:
 
     if not any(any(row.cells[side + 1 :]) for row in above):
         raise SetupError(
-            f"{grid.source}, line {metrics[0].line}: the metrics are rows, and no row above them "
+            f"{sheet.source}, line {metrics[0].line}: the metrics are rows, and no row above them "
             "names the entries. Add one."
         )
     names = max(above, key=fullness)
@@ -155,7 +134,7 @@ def turn_upright(grid: Grid, labels: Labels) -> Grid:
     rows = [Row(names.line, cells) for cells in [("Team", *columns[0][1:]), *columns[1:]]]
     titles = [" ".join(row.cells) for row in above if row.line < names.line]
     titles += filter(None, (*names.cells[: side + 1], *metrics[0].cells[:side]))
-    return Grid(grid.source, rows, (*grid.captions, *titles))
+    return Sheet(sheet.source, rows, (*sheet.captions, *titles))
 
 
 def refuse_column_groups(row: Row, below: Row, source: str) -> None:

@@ -1,235 +1,267 @@
-"""Reading what was gathered into entries. A file is recognised by its content."""
+"""Opening folders, files and zips, as far as can be before the protocol is known."""
 
-from __future__ import annotations
-
+import os
 import re
-from collections.abc import Mapping, Sequence
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
+from zipfile import ZipFile, ZipInfo, is_zipfile
 
 from layscore.errors import SetupError
-from layscore.inputs.json_files import columns_to_records, json_values
-from layscore.inputs.limits import check_count
-from layscore.inputs.text import as_setup_error
-from layscore.leaderboards.cells import Labels, fold, parse_number, read_scores
-from layscore.leaderboards.checks import mark_impossible
+from layscore.inputs.archives import ZIP_STARTS, open_zip, unpack
+from layscore.inputs.limits import MEGABYTE, check_count, check_size
+from layscore.inputs.text import Unreadable, as_setup_error, decode
+from layscore.inputs.workbooks import is_workbook
+from layscore.leaderboards import exports
 from layscore.leaderboards.entries import Entry, clean
-from layscore.leaderboards.exports import distinct_submissions, whole_listing
-from layscore.leaderboards.finding import distinct_names
-from layscore.leaderboards.gathering import Gathered
-from layscore.leaderboards.grids import KEEP_LESS, MAX_CELLS, Grid, cell_text, grid_of, text_grids
-from layscore.leaderboards.headers import NAME_HEADERS, is_label
-from layscore.leaderboards.tables import platform_failure, split_user, table_entries
-from layscore.leaderboards.times import read_time
-from layscore.protocols.rules import Protocol
+from layscore.leaderboards.exports import ENTRY_FILE, Origin
+from layscore.leaderboards.sheets import KEEP_LESS
+from layscore.results.folder import REFUSAL, RUN, SCORES, is_copy
 from layscore.results.result import RESULT, Result
+from layscore.wording import first_few, natural_key
 
-_WRAPPING = re.compile(r"^```\w*\r?$|\A//.*", re.MULTILINE)  # a code fence, an opening comment
-_SCORE_LINE = re.compile(r"([^:,;\t]+):\s*(\S*)")
-_BOARD = re.compile(r".* - (.*)\((\d+)\)")  # Codabench: "<board> - <phase>(<phase id>)"
+PathLike = str | os.PathLike[str]
+Sources = PathLike | Sequence[Any] | Mapping[Any, Result | Mapping[str, float]]
+Files = dict[str, Callable[[], bytes]]  # one folder's, on disk or in a zip, by name
 
+MAX_DEPTH = 4
+MAX_FILE_BYTES = 64 * MEGABYTE  # a platform's list has over 1 KB for each submission
+MAX_ZIP_BYTES = 256 * MEGABYTE  # of all that may be read from one zip
 
-def read_entries(gathered: Gathered, protocol: Protocol, notes: list[str]) -> list[Entry]:
-    labels = Labels(protocol)
-    entries = [_with_scores(entry) for entry in gathered.entries]
-    tables = list(gathered.tables)
-    for entry, name, text in gathered.score_files:
-        pairs = _score_pairs(text, entry.source)
-        if pairs is None and entry.folder and len(gathered.score_files) == 1:
-            tables.append((entry.folder / name, text))  # a table, saved under such a name
-            continue
-        if pairs is None:
-            entries.append(replace(entry, unscored="it holds no `key: value` lines"))
-            continue
-        read = _named_scores(entry.name, pairs, entry.source, labels)
-        entries.append(
-            replace(
-                read,
-                dataset=labels.dataset(name),
-                submission=entry.submission,
-                on_leaderboard=entry.on_leaderboard,
-            )
-        )
-    entries += _read_files(tables, labels, notes)
-    if gathered.records:
-        entries += _json_entries(gathered.records, "the given scores", labels, notes)
-    return mark_impossible(entries, protocol, notes)
+_OVERALL = (RESULT, SCORES, "scores.json")  # the preferred first
+_MARKS = {*_OVERALL, REFUSAL, ENTRY_FILE}  # of one submission's folder
+_PART = f"_{SCORES}"  # as in plos_scores.txt
+_REPORTS = {"ranking.json", "comparison.json"}
+_SHEETS = (".csv", ".tsv", ".xlsx")
+_TABLES = (*_SHEETS, ".txt", ".json", ".jsonl")
+# The start of a result, by which one that is cut short is still known; or a field of its own.
+_A_RESULT = re.compile(r'(?s)\s*\{(\s*"format": *\d+,\s*"official"|.*"submission_hash":)')
+_ZIPPED_COPY = re.compile(rb'"copy_of": *"')  # in the run.json of a top that repeats a run
+# Another scoring program's result.json.
+_PLAIN_SCORES = re.compile(rb'\s*\{(?:\s*+"(?!format")[^"]++":\s*+[-+.\deE]++,?)++\s*\}\s*')
 
 
-def _with_scores(entry: Entry) -> Entry:
-    if entry.result is None:
-        return entry
-    return replace(entry, scores=entry.result.scores, unofficial=entry.result.signature.unofficial)
+class ScoreFile(NamedTuple):
+    """Scores that only a protocol's columns can make sense of."""
+
+    source: str
+    content: Any  # text, a workbook's bytes, or a Python caller's lists and dicts
+    entry: Entry | None = None  # whose they are, if they lie in one submission's folder
 
 
-def _read_files(
-    files: list[tuple[Path, str | list[Grid]]], labels: Labels, notes: list[str]
-) -> list[Entry]:
-    parents = list(dict.fromkeys(path.resolve().parent for path, _ in files))
-    parent_names = dict(zip(parents, distinct_names(parents), strict=True))
-    entries = []
-    for path, content in files:
-        source, dataset = str(path), labels.dataset(path.stem)
-        text = _WRAPPING.sub("", content) if isinstance(content, str) else ""
-        if isinstance(content, list):
-            sheets = [replace(s, captions=(labels.dataset(*s.captions) or "",)) for s in content]
-            read = table_entries(sheets, source, labels, notes)
-        elif (pairs := _score_pairs(text, source)) is not None:
-            name = path.stem.removesuffix("_scores")
-            if part := dataset or (name in labels.protocol.datasets and name):
-                # team_plos_scores.txt, or team/plos_scores.txt
-                rest = re.sub(re.escape(part), "", name, flags=re.IGNORECASE).strip("_-. ")
-                name = rest or parent_names[path.resolve().parent]
-            read = [_named_scores(name, pairs, source, labels)]
-            if (result := path.with_name(RESULT)).is_file():
-                read = [replace(read[0], unofficial=Result.load(result).signature.unofficial)]
-        elif (data := _parse_json(text, source)) is not None:
-            read = _json_entries(data, source, labels, notes)
-        else:
-            grids = text_grids(text, source, lambda cell: is_label(cell, labels))
-            read = table_entries(grids, source, labels, notes)
-        phase = _board_phase(path.stem)
-        entries += [replace(e, dataset=e.dataset or dataset, phase=e.phase or phase) for e in read]
-    return entries
+Found = Iterator[Entry | ScoreFile]
 
 
-def _parse_json(text: str, source: str) -> Any:
-    if not re.match(r'\s*(\{\s*["}]|\[\s*[\[\]{])', text):
-        return None
-    with as_setup_error(source, "Download it again."):
-        # Numbers stay text, so that their decimals say how far they were rounded.
-        values = [value for _, value in json_values(text, exact=True)]
-    return values[0] if len(values) == 1 else values
-
-
-def _score_pairs(text: str, source: str) -> list[tuple[str, Any]] | None:
-    """One submission's `key: value` lines or flat JSON object; None for anything else."""
-    if (data := _parse_json(text, source)) is not None:
-        flat = isinstance(data, dict) and not any(isinstance(v, dict | list) for v in data.values())
-        return list(data.items()) if flat and data else None
-    lines = [line for line in map(str.strip, text.splitlines()) if line and line[0] != "#"]
-    pairs = [(match[1], match[2]) for line in lines if (match := _SCORE_LINE.fullmatch(line))]
-    mostly_scores = sum(bool(parse_number(value)) for _, value in pairs) * 2 >= len(lines)
-    return pairs if pairs and (mostly_scores or len(pairs) == len(lines)) else None
-
-
-def _json_entries(data: Any, source: str, labels: Labels, notes: list[str]) -> list[Entry]:
+def open_sources(sources: Sources, notes: list[str]) -> tuple[list[Entry], list[ScoreFile]]:
+    """The entries that have a result, or a reason for having none; and all other scores."""
     try:
-        entries = _recognise(data, source, labels, notes)
-    except (AttributeError, LookupError, TypeError) as error:
-        raise SetupError(
-            f"{source} is neither a platform's export nor a list of records with a name and "
-            f"scores ({type(error).__name__}: {error}). Download it again."
-        ) from None
-    if not entries:
-        raise SetupError(f"{source} holds no entries. Export a board that has some.")
-    return entries
+        found = list(_open(sources, notes))
+    except OSError as error:
+        raise SetupError(f"Cannot read {error.filename}: {error.strerror}.") from None
+    if not found:
+        raise SetupError("There is nothing to rank. Give at least one source.")
+    entries = [item for item in found if isinstance(item, Entry)]
+    return entries, [item for item in found if isinstance(item, ScoreFile)]
 
 
-def _recognise(data: Any, source: str, labels: Labels, notes: list[str]) -> list[Entry]:
-    if isinstance(data, Mapping) and isinstance(data.get("results"), list):
-        data = whole_listing(data, source)
-    if isinstance(data, Mapping) and isinstance(data.get("ranking"), list):  # our own
-        unofficial = tuple(map(cell_text, data.get("unofficial", ())))
-        rows = _recognise(data["ranking"], source, labels, notes)
-        return [replace(row, unofficial=unofficial) for row in rows]
-    if isinstance(data, Mapping):
-        data = _as_records(data, labels) or data
-    if not data:
-        return []
-    if isinstance(data, Mapping):
-        if all(_BOARD.fullmatch(str(title)) for title in data):
-            return _codabench_results(data, source, labels)
-        return [
-            _named_scores(str(name), scores.items(), source, labels)
-            for name, scores in data.items()
-        ]
-    if not isinstance(data[0], Mapping):
-        return table_entries([grid_of(data, source)], source, labels, notes)
-    if "owner" in data[0] and "created_when" in data[0]:
-        return [_codabench_submission(s, source, labels) for s in distinct_submissions(data)]
-    if "headers" in data[0] and "scores" in data[0]:
-        return _codalab_boards(data, source, labels)
-    records = [{**r, **r["scores"]} if isinstance(r.get("scores"), Mapping) else r for r in data]
-    fields = list(dict.fromkeys(field for record in records for field in record))
-    with as_setup_error(source, KEEP_LESS):
-        check_count(len(fields) * len(records), MAX_CELLS, "cells")
-    table = [fields, *([record.get(field) for field in fields] for record in records)]
-    return table_entries([grid_of(table, source)], source, labels, notes)
+def _open(sources: Sources, notes: list[str]) -> Found:
+    if hasattr(sources, "to_csv"):  # a DataFrame
+        yield ScoreFile("the given scores", sources.to_csv())
+    elif isinstance(sources, Mapping):
+        results = {name: r for name, r in sources.items() if isinstance(r, Result)}
+        yield from (Entry(clean(n), "the given results", result=r) for n, r in results.items())
+        if scores := {name: s for name, s in sources.items() if name not in results}:
+            yield ScoreFile("the given scores", scores)
+    else:
+        items = [sources] if isinstance(sources, str | os.PathLike) else list(sources)
+        if any(isinstance(item, Result) for item in items):
+            raise SetupError("Give paths, a table, or a dict from names to results or scores.")
+        if all(isinstance(item, str | os.PathLike) for item in items):
+            yield from _open_paths(list(map(Path, items)), notes)
+        else:
+            yield ScoreFile("the given scores", items)
 
 
-def _as_records(data: Mapping[Any, Any], labels: Labels) -> list[Any] | None:
-    """The shapes that pandas and `json.dump` give a table, but for scores by each entry's name."""
-    values = list(data.values())
-    fields = [str(field) for value in values if isinstance(value, Mapping) for field in value]
-    by_name = sum(bool(labels.key(field)) for field in set(fields))
-    if sum(bool(labels.key(str(key))) for key in data) > by_name or "columns" in data:
-        return columns_to_records(dict(data))
-    numbered = list(map(str, data)) == list(map(str, range(len(data))))
-    if numbered and any(fold(field) in NAME_HEADERS for field in set(fields)):
-        return values
-    lists = [v for v in values if isinstance(v, list) and v and isinstance(v[0], Mapping)]
-    return lists[0] if len(lists) == 1 and not fields else None
+def _open_paths(paths: list[Path], notes: list[str]) -> Found:
+    folders: dict[Path, tuple[Path, Files]] = {}  # by real path: naming one twice does no harm
+    tables: list[Path] = []
+    for path in paths:
+        inside: dict[Path, Files] = {}
+        if not path.exists():
+            raise SetupError(f"There is no file or folder {path}. Check the path.")
+        if path.is_dir():
+            inside = _submission_folders(listed := dict(_walk(path)), notes)
+            tables += [] if inside else _tables_among(path, listed[path], notes)
+        elif path.name in _MARKS:
+            inside = dict(_walk(path.parent, depth=0))
+        elif path.name.endswith(_PART):
+            inside = {path.parent: {path.name: partial(_read, path)}}
+        else:
+            tables.append(path)
+        for folder, files in inside.items():
+            folders.setdefault(folder.resolve(), (folder, {}))[1].update(files)
+    for (folder, files), name in zip(folders.values(), distinct_names(list(folders)), strict=True):
+        yield from _open_submission(Entry(name, str(folder), folder=folder), files)
+    for path in {table.resolve(): table for table in tables}.values():
+        with as_setup_error(path, "Download it again."):
+            is_zip = path.is_file() and is_zipfile(path)
+            yield from _open_zip(path, notes) if is_zip else [_open_file(path, _read(path))]
 
 
-def _named_scores(name: str, pairs: Any, source: str, labels: Labels) -> Entry:
-    """An entry from (label, value) pairs. Labels that the protocol lacks are passed over."""
-    if not clean(name):
-        raise SetupError(f"{source}: an entry has no name. Give it one, or remove it.")
-    texts = [(str(label), cell_text(value)) for label, value in pairs]
-    found = labels.keys((label for label, _ in texts), source)
-    scores = read_scores({key: texts[index][1] for key, index in found.items()})
-    return Entry(clean(name), source, **scores, headings=tuple(label for label, _ in texts))
+def _read(path: Path) -> bytes:
+    with as_setup_error(path, KEEP_LESS):
+        if path.name != RESULT:  # which is as large as its test set needs
+            check_size(path.stat().st_size, MAX_FILE_BYTES)
+        return path.read_bytes()
 
 
-def _board_phase(title: str) -> tuple[str, ...]:
-    match = _BOARD.match(title)
-    return (match[2], clean(match[1])) if match else ()
+def _walk(folder: Path, depth: int = MAX_DEPTH) -> Iterator[tuple[Path, Files]]:
+    """Without hidden files, and the lock file of an open workbook."""
+    shown = (path for path in folder.iterdir() if not path.name.startswith((".", "~$")))
+    paths = sorted(shown, key=lambda path: natural_key(path.name))
+    yield folder, {path.name: partial(_read, path) for path in paths if path.is_file()}
+    for path in filter(Path.is_dir, paths if depth else ()):
+        yield from _walk(path, depth - 1)
 
 
-def _codabench_results(boards: Mapping[str, Any], source: str, labels: Labels) -> list[Entry]:
-    entries = []
-    for title, users in boards.items():
-        for user, scores in users.items():
-            name, submission = split_user(user)
-            entry = _named_scores(name, scores.items(), source, labels)
-            phase = _board_phase(title)
-            entries.append(replace(entry, submission=submission, phase=phase, on_leaderboard=True))
-    return entries
+def _zipped(archive: ZipFile, root: Path) -> dict[Path, Files]:
+    check_count(len(archive.infolist()), exports.MAX_MEMBERS, "files")
+    members = exports.zip_files(archive)
+    readable = (m for name, m in members if _holds_scores(name) or name.lower().endswith(_SHEETS))
+    check_size(sum(member.file_size for member in readable), MAX_ZIP_BYTES)
+    folders: dict[Path, Files] = {root: {}}
+    for name, member in members:
+        folder = (root / member.filename.lstrip("/")).parent
+        folders.setdefault(folder, {})[name] = partial(unpack, archive, member, MAX_FILE_BYTES)
+    return folders
 
 
-def _codabench_submission(record: Mapping[str, Any], source: str, labels: Labels) -> Entry:
-    scores = [(score["column_key"], score["score"]) for score in record.get("scores") or ()]
-    status = cell_text(record.get("status"))
-    failure = "it was deleted" if record.get("is_soft_deleted") else platform_failure(status)
-    running = not failure and not scores and status != "Finished"
-    return replace(
-        _named_scores(cell_text(record["owner"]), scores, source, labels),
-        submission=cell_text(record["id"]),
-        **read_time(cell_text(record["created_when"])),
-        phase=tuple(filter(None, (cell_text(record.get(f)) for f in ("phase", "phase_name")))),
-        on_leaderboard=record.get("on_leaderboard"),
-        listed=True,
-        refused=failure,
-        unscored=f"its status on the platform is still {status}" if running else None,
-    )
+def _submission_folders(folders: dict[Path, Files], notes: list[str]) -> dict[Path, Files]:
+    """Those that hold one submission's scores each. The first of `folders` holds the others."""
+    scored = [folder for folder, files in folders.items() if any(map(_holds_scores, files))]
+    above = {parent: folder for folder in scored for parent in folder.parents}
+    found = {}
+    for folder in scored:
+        files = folders[folder]
+        if folder not in above or _MARKS.isdisjoint(files):
+            found[folder] = files
+        elif not (is_copy(folder) or _ZIPPED_COPY.search(files.get(RUN, bytes)())):
+            raise SetupError(
+                f"{folder} holds one submission's scores and also folders of scores, such as "
+                f"{above[folder].name}. Name the folders to rank, or move one run elsewhere."
+            )
+    siblings = Counter(folder.parent for folder in found)
+    lists = {f for f in folders if siblings[f] > 1} | (above.keys() & [next(iter(folders))])
+    unread = [f / name for f in lists - {*scored} for name in folders[f] if name.endswith(_TABLES)]
+    for folder in folders.keys() - found.keys() - above.keys():
+        if folder.parent in lists and _REPORTS.isdisjoint(folders[folder]):
+            unread.append(folder)
+    _note_unread(sorted(unread), "folders of scores", notes)
+    return found
 
 
-def _codalab_boards(boards: Sequence[Any], source: str, labels: Labels) -> list[Entry]:
-    rows: dict[tuple[str, str], dict[str, Any]] = {}
-    for board in boards:
-        titles = {header["key"]: header["label"] for header in board["headers"]}
-        for _, row in board["scores"]:
-            scores = rows.setdefault((row["team_name"] or row["username"], str(row["id"])), {})
-            for value in row["values"]:
-                key = value["name"]
-                scores[key if labels.key(key) else titles.get(key, key)] = value["val"]
-    return [
-        replace(
-            _named_scores(name, scores.items(), source, labels),
-            submission=number,
-            on_leaderboard=True,
-        )
-        for (name, number), scores in rows.items()
-    ]
+def _holds_scores(name: str) -> bool:
+    return name in _MARKS or name.endswith(_PART)
+
+
+def _tables_among(folder: Path, names: Files, notes: list[str]) -> list[Path]:
+    def ending(*suffixes: str) -> list[Path]:
+        return [folder / name for name in names if name.lower().endswith(suffixes)]
+
+    if not (tables := ending(*_TABLES) or ending(".md")):  # a README may lie beside the tables
+        remedy = "Give the folder that `layscore score --out` wrote."
+        raise SetupError(f"{folder} holds no {RESULT}, {SCORES} or score table. {remedy}")
+    others = [path for path in ending(".md", ".xls", ".ods", ".zip") if path not in tables]
+    _note_unread(others, "tables", notes)
+    return tables
+
+
+def _note_unread(unread: list[Path], instead: str, notes: list[str]) -> None:
+    if unread:
+        notes.append(f"{first_few(unread, 12)} not read; only the {instead} beside them were.")
+
+
+def _text(content: bytes, source: Path) -> str:
+    with as_setup_error(source, "Save it as CSV or as .xlsx."):
+        return decode(content).text
+
+
+def _open_file(path: Path, content: bytes) -> Entry | ScoreFile:
+    if content.startswith(ZIP_STARTS):
+        return ScoreFile(str(path), content)
+    if _A_RESULT.match(text := _text(content, path)):
+        return Entry(clean(path.stem), str(path), result=Result.from_json(text, str(path)))
+    return ScoreFile(str(path), text)
+
+
+def _open_submission(entry: Entry, files: Files, folder: Path | None = None) -> Found:
+    folder = folder or Path(entry.source)
+    if RESULT in files and REFUSAL in files:
+        raise SetupError(f"{folder} holds both {RESULT} and {REFUSAL}. Score it again.")
+    if RESULT in files and not _PLAIN_SCORES.fullmatch(content := files[RESULT]()):
+        entry = replace(entry, result=Result.from_json(content, str(folder / RESULT)))
+    elif REFUSAL in files:
+        reason = clean(_text(files[REFUSAL](), folder / REFUSAL))[:300]
+        entry = replace(entry, refused=f"it was refused: {reason}")
+    elif ENTRY_FILE in files:
+        reason = "it has not been scored yet (run `layscore score` again, which resumes)"
+        entry = replace(entry, unscored=reason)
+    elif RESULT not in files and (folder / RESULT).is_file():  # only its other files were named
+        entry = replace(entry, unofficial=Result.load(folder).signature.unofficial)
+    if ENTRY_FILE in files:
+        entry = Origin.load(folder / ENTRY_FILE, files[ENTRY_FILE]()).describe(entry)
+    if entry.result or entry.refused or entry.unscored:
+        yield entry
+        return
+    for name in [n for n in _OVERALL if n in files][:1] or [n for n in files if n.endswith(_PART)]:
+        yield ScoreFile(str(folder / name), _text(files[name](), folder / name), entry)
+
+
+def _open_zip(path: Path, notes: list[str]) -> Found:
+    with open_zip(path) as archive:
+        if path.stat().st_size <= MAX_FILE_BYTES and is_workbook(content := path.read_bytes()):
+            yield ScoreFile(str(path), content)
+        elif outputs := exports.codalab_members(archive, "output.zip"):
+            for origin, member in outputs:
+                yield from _open_codalab_output(archive, origin, member)
+        elif exports.codabench_members(archive):
+            raise SetupError(
+                f"{path} holds uploads and no scores. Run `layscore score {path} "
+                "--references DIR --out RESULTS`, then `layscore rank RESULTS`."
+            )
+        elif found := _submission_folders(folders := _zipped(archive, path), notes):
+            names = distinct_names(list(found)) if len(found) > 1 else [clean(path.stem)]
+            for (folder, files), name in zip(found.items(), names, strict=True):
+                yield from _open_submission(Entry(name, str(folder)), files)
+        elif tables := [f / n for f in folders for n in folders[f] if n.lower().endswith(_SHEETS)]:
+            yield from (_open_file(table, folders[table.parent][table.name]()) for table in tables)
+        else:
+            raise SetupError(
+                f"{path} holds no scores. If it is a spreadsheet, save it as CSV or as .xlsx; if "
+                "it is a submission, run `layscore score` on it first."
+            )
+
+
+def _open_codalab_output(archive: ZipFile, origin: Origin, member: ZipInfo | None) -> Found:
+    entry = origin.describe(Entry("", f"{archive.filename}/{member.filename if member else ''}"))
+    found, reason = [], "its output holds no scores.txt"
+    try:
+        with open_zip(unpack(archive, member, MAX_FILE_BYTES) if member else b"") as output:
+            folders = _submission_folders(_zipped(output, Path(entry.source)), [])
+            found = [item for f in folders for item in _open_submission(entry, folders[f], f)]
+    except (Unreadable, SetupError) as error:
+        reason = origin.lost or f"its output cannot be read ({error})"
+    yield from found or [replace(entry, unscored=reason)]
+
+
+def distinct_names(folders: Sequence[Path]) -> list[str]:
+    """Each folder's own name, or as much of its path as tells it from the others."""
+    parts = [folder.parts for folder in folders]
+    while len(parts) > 1 and min(map(len, parts)) > 1 and len({p[-1] for p in parts}) == 1:
+        parts = [p[:-1] for p in parts]  # as in a/output, b/output
+    ends = Counter(p[start:] for p in parts for start in range(len(p)))
+    shortest = (next((p[-n:] for n in range(1, len(p)) if ends[p[-n:]] == 1), p) for p in parts)
+    return [clean("/".join(name)) for name in shortest]

@@ -1,195 +1,165 @@
-"""Score tables as people and platforms save them: titles, split headers, several to a sheet."""
+"""Where a sheet's tables begin and end, which rows are entries, and which dataset they are of.
 
-from __future__ import annotations
+Only its place decides whether a row is an entry. What it is called never does.
+"""
 
 import re
-from collections import defaultdict
-from dataclasses import replace
+from itertools import pairwise
+from typing import NamedTuple
 
 from layscore.errors import SetupError
-from layscore.leaderboards import footers
-from layscore.leaderboards.cells import Labels, fold, parse_number, read_scores
-from layscore.leaderboards.entries import Entry, name_some
-from layscore.leaderboards.grids import Grid
-from layscore.leaderboards.headers import turn_upright
-from layscore.leaderboards.layout import Block, find_tables
-from layscore.leaderboards.times import read_time
+from layscore.inputs.tables import Row
+from layscore.leaderboards import headers
+from layscore.leaderboards.cells import BYTES_REPR, Labels, fold, parse_number, unwrap
+from layscore.leaderboards.headers import Header, is_header, names_entries
+from layscore.leaderboards.sheets import BLANK, Sheet
+from layscore.wording import first_few, places
 
-_THOUSANDS = re.compile(r"-?[1-9]\d{0,2},\d{3}")
-
-Joined = dict[tuple[str, str | None], list[Entry]]  # by handle and dataset
+_NO_SCORE = {"", "na", "nan", "inf", "none", "null", "error", "failed", "tbd", "div0", "value"}
+_RULE = re.compile(r"[-=+:]*(?:---|===)[-=+: ]*")  # a line that is drawn, as under a header
 
 
-def table_entries(grids: list[Grid], source: str, labels: Labels, notes: list[str]) -> list[Entry]:
-    """The entries of one file's grids."""
-    protocol = labels.protocol
-    tables = _tables(grids, source, labels, notes)
-    datasets = _datasets(tables, notes)
-    read = [_entries(t, dataset, labels) for t, dataset in zip(tables, datasets, strict=True)]
-    divided = [entry for entries in read for entry in entries if entry.dataset]
-    complete = {entry.dataset for entry in divided} >= set(protocol.datasets)
-    averaged = {entry.name for entry in divided} if complete else set()
-    joined: Joined = {}
-    given: dict[str, set[str]] = defaultdict(set)  # each name's columns so far
-    for table, entries, above in zip(tables, read, [[], *read], strict=False):
-        columns = table.header.columns.keys()
-        if entries and (
-            all(entry.name in averaged and not entry.dataset for entry in entries)
-            or (_normalised(entries) and all(columns <= given[entry.name] for entry in entries))
-            or footers.summarises(entries, above, protocol)
-        ):
-            notes.append(
-                f"{table.source}: the table at line {table.header.row.line} was not read, as it "
-                f"is worked out from another ({name_some((entry.name for entry in entries), 6)})."
-            )
-            continue
-        _join(joined, entries, table)
-        for entry in entries:
-            given[entry.name] |= columns
-    if not joined:
-        raise SetupError(f"{source} has a header and no entries. Export a board that has some.")
-    return footers.mark_footers([entry for same in joined.values() for entry in same], protocol)
+class Table(NamedTuple):
+    source: str
+    header: Header
+    rows: list[tuple[Row, str | None]]  # each with the dataset of a title row inside the table
+    title: str | None  # the dataset that a title names
+    mention: str | None  # the dataset that the nearest text only mentions
 
 
-def _tables(grids: list[Grid], source: str, labels: Labels, notes: list[str]) -> list[Block]:
-    for reading in (grids, (turn_upright(grid, labels) for grid in grids)):
-        remarks: list[str] = []
-        if tables := [table for grid in reading for table in find_tables(grid, labels, remarks)]:
-            notes += remarks
-            return tables
-    rows = (" ".join(filter(None, row.cells)) for grid in grids for row in grid.rows)
-    first = next(filter(None, rows), "")
-    raise SetupError(
-        f"{source} holds no scores: "
-        + (f"it begins {first[:80]!r}, and no row names" if first else "it is empty, without")
-        + f" the columns of {labels.protocol.name} ({', '.join(labels.protocol.keys)}). Check "
-        "--protocol. For a hidden phase, show its results and export it again."
-    )
+def find_tables(sheet: Sheet, labels: Labels, notes: list[str]) -> list[Table]:
+    rows = [row for row in sheet.rows if not _is_rule(row)]
+    for pair in pairwise(rows):
+        headers.refuse_column_groups(*pair, sheet.source)
+    starts = [i for i, row in enumerate(rows) if is_header(row, rows[i + 1 : i + 11], labels)]
+    before = rows[: starts[0]] if starts else rows
+    unread = [row for row in before if sum(bool(parse_number(c)) for c in row.cells) > 1]
+    captions = list(sheet.captions)
+    tables: list[Table] = []
+    for start, end in pairwise([*starts, len(rows)]):
+        above, below = rows[start - 1] if start else BLANK, rows[start + 1 : end]
+        header = headers.read_header(rows[start], above, below, labels, sheet.source)
+        if not tables:
+            _refuse_scores_above(above, header, sheet.source)
+        captions += [text for row in before if (text := _text(row))]
+        title = _header_dataset(header, labels) or next(
+            filter(None, map(labels.title, reversed(captions))), None
+        )
+        mention = labels.dataset(captions[-1]) if captions else None
+        below = [_unwrapped(row, header) for row in below]
+        length = _table_length(below, header, labels, is_last=end == len(rows))
+        entries, passed = _entry_rows(below[:length], header, title, labels)
+        tables.append(Table(sheet.source, header, entries, title, mention))
+        before, captions = below[length:], []
+        unread += passed + [row for row in before if _may_be_entry(row, header, labels)]
+    if unread:
+        texts = [repr((_text(row) or " ".join(row.cells).strip())[:40]) for row in unread]
+        notes.append(
+            f"{sheet.source}, {places([row.line for row in unread])}: not read as entries, since "
+            f"they are in no table of {labels.protocol.name}'s columns: {first_few(texts)}."
+        )
+    return tables
 
 
-def _datasets(tables: list[Block], notes: list[str]) -> list[str | None]:
-    """Prose names a table's dataset only where it tells tables of the same columns apart."""
-    contrasts = defaultdict(set)
-    for table in tables:
-        contrasts[frozenset(table.header.columns)].add(table.title or table.mention)
-    datasets: list[str | None] = []
-    given: dict[str | None, set[str]] = defaultdict(set)  # each dataset's columns so far
-    for above, table in zip([None, *tables], tables, strict=False):
-        columns, dataset = frozenset(table.header.columns), table.title
-        if not dataset and len(contrasts[columns] - {None}) > 1:
-            dataset = table.mention
-        if not dataset and above and above.source == table.source:
-            # One title may stand over a table for each aspect.
-            dataset = None if columns & given[datasets[-1]] else datasets[-1]
-        if table.mention and not dataset and len(tables) == 1:
-            notes.append(
-                f"{table.source}: the text above the table mentions {table.mention}, and was not "
-                f"taken for a title. If the scores are of {table.mention} alone, make that its "
-                "title."
-            )
-        datasets.append(dataset)
-        given[dataset] |= columns
-    return datasets
+def _is_rule(row: Row) -> bool:
+    drawn = list(filter(None, row.cells))
+    return bool(drawn) and all(len(cell) < 500 and _RULE.fullmatch(cell) for cell in drawn)
 
 
-def _entries(table: Block, title: str | None, labels: Labels) -> list[Entry]:
-    header, source = table.header, table.source
-    if table.rows and not header.names:
+def _text(row: Row) -> str:
+    return " ".join(cell for cell in row.cells if cell and not parse_number(cell))
+
+
+def _unwrapped(row: Row, header: Header) -> Row:
+    as_bytes = any(map(BYTES_REPR.fullmatch, header.scores(row)))
+    return Row(row.line, tuple(map(unwrap, row.cells))) if as_bytes else row
+
+
+def _is_blank(row: Row, header: Header) -> bool:
+    """A place or a row's number alone is nothing."""
+    return not (header.name(row) or any(header.scores(row)) or _text(row))
+
+
+def _is_scored(row: Row, header: Header) -> bool:
+    if not header.columns:  # a list of submissions
+        return bool(row.cell(header.facts["submission"]) and header.name(row))
+    return any(map(parse_number, header.scores(row)))
+
+
+def _may_be_entry(row: Row, header: Header, labels: Labels) -> bool:
+    is_upper_header = names_entries(row) and any(map(fold, header.scores(row)))
+    is_title = labels.title(_text(row))
+    return _is_scored(row, header) or not (_is_blank(row, header) or is_upper_header or is_title)
+
+
+def _refuse_scores_above(above: Row, header: Header, source: str) -> None:
+    if header.columns and header.name(above) and all(map(parse_number, header.scores(above))):
         raise SetupError(
-            f"{source}, line {header.row.line}: no column names the entries. Add one headed Team."
+            f"{source}, line {above.line}: {header.name(above)!r} has scores and stands above the "
+            "header, as after sorting. Move the header to the top, or remove the row."
         )
-    decimals = {
-        key: max((n[1] for row, _ in table.rows if (n := parse_number(row.cell(i)))), default=0)
-        for key, i in header.columns.items()
-    }
-    numbers = [row.cell(i) for row, _ in table.rows for i in header.columns.values()]
-    has_points = any("." in cell for cell in numbers if parse_number(cell))
-    entries = []
-    for row, part in table.rows:
-        place, dataset = f"{source}, line {row.line}", part or title
-        if any(row.cells[header.width :]) and any(map(parse_number, row.cells)):
-            raise SetupError(
-                f"{place}: the row has more cells than its header, so its scores may have "
-                "shifted. Put quotes around a name or a number that holds the separator."
-            )
-        cells = {key: row.cell(index) for key, index in header.columns.items()}
-        if has_points and (unclear := list(filter(_THOUSANDS.fullmatch, cells.values()))):
-            raise SetupError(
-                f"{place}: the comma in {unclear[0]!r} may mark decimals or thousands, as other "
-                "scores have a point. Write them all one way."
-            )
-        facts = {fact: row.cell(index) for fact, index in header.facts.items()}
-        name = header.name(row)
-        submission = re.sub(r"^(\d+)\.0+$", r"\1", facts.get("submission", "")) or None  # pandas
-        if header.codabench:
-            name, submission = split_user(name)
-        if facts.get("dataset") and len(labels.protocol.datasets) > 1:
-            dataset = labels.dataset(facts["dataset"])
-            if dataset is None:
-                raise SetupError(
-                    f"{place}: {facts['dataset']!r} is not a dataset of {labels.protocol.name}. "
-                    f"Keep the rows for {' and '.join(labels.protocol.datasets)} only."
-                )
-        on_leaderboard = {"true": True, "false": False}.get(fold(facts.get("on_leaderboard", "")))
-        if on_leaderboard is None and (header.codabench or header.row.cell(0) == "submission_pk"):
-            on_leaderboard = True
-        entries.append(
-            Entry(
-                name=name or f"line {row.line}",
-                source=place,
-                **read_scores(cells, decimals),
-                headings=header.row.cells,
-                dataset=dataset,
-                unofficial=tuple(
-                    filter(None, re.split("(?:; )?UNOFFICIAL: ", facts.get("unofficial", "")))
-                ),
-                submission=submission or None,
-                **read_time(facts.get("submitted", "")),
-                phase=tuple(filter(None, [facts.get("phase")])),
-                on_leaderboard=on_leaderboard,
-                listed=header.lists_submissions,
-                refused=platform_failure(facts.get("status", "")),
-                unscored=None if name else "the row has no name",
-            )
-        )
-    return entries
 
 
-def split_user(cell: str) -> tuple[str, str | None]:
-    """Codabench's `<user>-<submission id>`."""
-    name, _, number = cell.rpartition("-")
-    return (name, number) if name and number.isdecimal() else (cell, None)
+def _header_dataset(header: Header, labels: Labels) -> str | None:
+    """As in a corner cell, or in the task's name that Codabench puts before each column's."""
+    corner = header.row.cells[: min(header.columns.values(), default=0)]
+    return labels.title(" ".join(corner)) or labels.dataset(" ".join(header.scores(header.row)))
 
 
-def platform_failure(status: str) -> str | None:
-    failed = fold(status) in ("failed", "cancelled")
-    return f"its status on the platform is {status}" if failed else None
+def _table_length(rows: list[Row], header: Header, labels: Labels, is_last: bool) -> int:
+    """To the last score, and on over the rows that touch it or hold a mark for a missing score."""
+    filled = [index for index, row in enumerate(rows) if not _is_blank(row, header)]
+    apart = {index for above, index in pairwise([-1, *filled]) if index > above + 1}
+    for count, index in enumerate(filled[1:], 1):
+        over_header = not is_last and index == filled[-1]
+        if _heads_other_table(rows[index], header, index in apart, over_header):
+            filled = filled[:count]
+            break
+    scored = [count for count, index in enumerate(filled, 1) if _is_scored(rows[index], header)]
+    if not (scored or header.names):
+        return 0  # a title that lists the metrics
+    count = scored[-1] if scored else 0
+    # Where an empty row follows every entry, one more sets nothing apart.
+    spaced = count > 1 and apart.issuperset(filled[1:count])
+    for position, index in enumerate(filled[count:], count + 1):
+        row = rows[index]
+        marks = list(filter(None, header.scores(row)))
+        if marks and _NO_SCORE.issuperset(map(fold, marks)):
+            count = position
+        elif position == count + 1 and (is_last or not labels.is_heading(_text(row))):
+            touches = index not in apart or not count or (spaced and len(row.cells) >= header.width)
+            count += touches
+    return filled[count - 1] + 1 if count else 0
 
 
-def _normalised(entries: list[Entry]) -> bool:
-    values = [value for entry in entries for value in entry.scores.values()]
-    return bool(values) and min(values) == 0 and max(values) == 1
+def _heads_other_table(row: Row, header: Header, is_apart: bool, over_header: bool) -> bool:
+    """The header of a table of something else, or the upper half of the next header."""
+    words = set(map(fold, header.scores(row))) - _NO_SCORE
+    if not words or _is_scored(row, header):
+        return False
+    if names_entries(row):
+        return is_apart or over_header or len(words) > 1
+    return not header.name(row) and (over_header or (is_apart and len(words) > 1))
 
 
-def _join(joined: Joined, entries: list[Entry], table: Block) -> None:
-    """A later table brings further entries, or further columns of the same entries."""
-    earlier = {(entry.handle, entry.dataset) for entry in entries} & joined.keys()
-    for entry in entries:
-        same = joined.setdefault((entry.handle, entry.dataset), [])
-        if (entry.handle, entry.dataset) not in earlier:
-            same.append(entry)
-            continue
-        first = same[0]
-        if same[1:] or table.header.columns.keys() & {*first.scores, *first.faults}:
-            raise SetupError(
-                f"{entry.source}: {entry.name} is also in the table above ({first.source}). "
-                "Keep one table, or put its dataset's name above each. Tables of different "
-                "columns are joined where each names an entry once."
-            )
-        same[0] = replace(
-            first,
-            scores={**first.scores, **entry.scores},
-            rounding={**first.rounding, **entry.rounding},
-            faults={**first.faults, **entry.faults},
-            headings=first.headings + entry.headings,
-        )
+def _entry_rows(
+    rows: list[Row], header: Header, title: str | None, labels: Labels
+) -> tuple[list[tuple[Row, str | None]], list[Row]]:
+    """The entries, each with its dataset; and the rows that have neither a name nor a score."""
+    entries: list[tuple[Row, str | None]] = []
+    nameless = []
+    dataset = None
+    rows = [row for row in rows if not _is_blank(row, header)]
+    for row in rows:
+        if not _is_scored(row, header):
+            # A table is divided by datasets from its top, or not at all.
+            divides = (dataset or title or not entries) and row is not rows[-1]
+            named = labels.title(_text(row)) if divides and _text(row) in row.cells else None
+            if named and named != (dataset or title):
+                dataset = named
+                continue
+            if not header.name(row):
+                nameless.append(row)
+                continue
+        entries.append((row, dataset))
+    return entries, nameless

@@ -1,45 +1,36 @@
 """When something was submitted, however its source spells that."""
 
-from __future__ import annotations
-
 import contextlib
 import datetime as dt
 import re
-from dataclasses import dataclass
-from typing import Any
+from functools import lru_cache
+from typing import NamedTuple
 
 _TIME = re.compile(r"(.+?)[ T,]+(\d\d?)(:\d\d(?::\d\d(?:[.,]\d+)?)?) ?(?:([AP])\.?M\.?)? ?(\S*)")
 _DAYS = ("%Y %m %d", "%d %m %Y", "%m %d %Y", "%d %b %Y", "%d %B %Y", "%b %d %Y", "%B %d %Y")
 
 
-@dataclass(frozen=True)
-class Submitted:
+class Submitted(NamedTuple):
     """An instant, or a day where the source gives no hour."""
 
     earliest: dt.datetime
     latest: dt.datetime
 
-    @classmethod
-    def parse(cls, text: str) -> Submitted | None:
-        """None unless it has one reading: 01/02/2030 has two. Both platforms write UTC."""
-        for spelling in (text, _as_iso(text[:60].upper())):
-            with contextlib.suppress(ValueError):
-                time = dt.datetime.fromisoformat(spelling)
-                time = time if time.tzinfo else time.replace(tzinfo=dt.UTC)
-                if len(spelling) > len("2030-01-02"):
-                    return cls(time, time)
-                return cls(time, time.replace(hour=23, minute=59, second=59))  # the usual deadline
-        return None
-
     def __str__(self) -> str:
-        exact = self.earliest == self.latest
-        return self.earliest.isoformat() if exact else self.earliest.date().isoformat()
+        return (self.earliest if self.earliest == self.latest else self.earliest.date()).isoformat()
 
 
-def read_time(text: str) -> dict[str, Any]:
-    """An entry's `submitted` and `unclear_time`."""
-    submitted = Submitted.parse(text) if text else None
-    return {"submitted": submitted, "unclear_time": None if submitted else text[:40] or None}
+@lru_cache(maxsize=2**16)
+def parse_time(text: str) -> Submitted | None:
+    """None unless it has one reading: 01/02/2030 has two. Both platforms write UTC."""
+    for spelling in (text, _as_iso(text[:60].upper())):
+        with contextlib.suppress(ValueError):
+            time = dt.datetime.fromisoformat(spelling)
+            time = time if time.tzinfo else time.replace(tzinfo=dt.UTC)
+            if len(spelling) > len("2030-01-02"):
+                return Submitted(time, time)
+            return Submitted(time, time.replace(hour=23, minute=59, second=59))
+    return None
 
 
 def _as_iso(text: str) -> str:

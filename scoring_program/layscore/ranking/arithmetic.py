@@ -5,18 +5,16 @@ against its aspect. On fixed scales it is (score - worst) / (best - worst), from
 anchors, and clipped to 0..1. An aspect's score is the mean of its columns.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterator
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from layscore.metrics import Direction
 from layscore.protocols.rules import Protocol
+from layscore.results.resampling import Floats
 
-Floats = NDArray[np.float64]
 Places = NDArray[np.int64]
 
 TIE = 1e-9  # on the normalised scale, far above floating-point noise
@@ -25,8 +23,7 @@ CONSTANT = 1e-12  # a column's range, as a share of its size
 BATCH_VALUES = 400_000  # small enough for the processor's cache
 
 
-@dataclass(frozen=True)
-class Working:
+class Placings(NamedTuple):
     """Axes: any leading ones, then entries, then columns or aspects where there are any."""
 
     normalised: Floats
@@ -60,7 +57,7 @@ def _between_anchors(by_column: Floats, protocol: Protocol) -> tuple[Floats, NDA
     return normalised, np.zeros(by_column.shape[:-1], dtype=bool)
 
 
-def work_out(scores: Floats, protocol: Protocol) -> Working:
+def work_out(scores: Floats, protocol: Protocol) -> Placings:
     """Rank `scores`, whose last two axes are entries and the protocol's columns."""
     by_column = np.ascontiguousarray(np.swapaxes(scores, -1, -2))  # reductions run along rows
     fixed = protocol.overall.rule == "fixed_scales"
@@ -88,17 +85,11 @@ def work_out(scores: Floats, protocol: Protocol) -> Working:
         places = np.ones(overall.shape, dtype=np.int64)
         for index in deciding:
             sign = -1 if protocol.aspects[protocol.columns[index].aspect] == "higher" else 1
-            places = place(
-                places * (overall.shape[-1] + 1.0) + place(sign * normalised[..., index, :])
-            )
-    return Working(
-        normalised=np.swapaxes(normalised, -1, -2),
-        constant=constant,
-        aspect_scores=np.swapaxes(aspect_scores, -1, -2),
-        aspect_places=np.swapaxes(aspect_places, -1, -2),
-        overall=overall,
-        places=places,
-    )
+            within = place(sign * normalised[..., index, :])
+            places = place(places * (overall.shape[-1] + 1.0) + within)
+    by_entry = (np.swapaxes(a, -1, -2) for a in (normalised, aspect_scores, aspect_places))
+    normalised, aspect_scores, aspect_places = by_entry
+    return Placings(normalised, constant, aspect_scores, aspect_places, overall, places)
 
 
 def place(costs: Floats) -> Places:

@@ -1,11 +1,11 @@
 """A ranking's figures for a paper. Only this module needs matplotlib, an extra."""
 
-from __future__ import annotations
-
 import io
 import math
 import warnings
+from collections.abc import Iterator
 from itertools import combinations
+from typing import Any
 
 import matplotlib
 import numpy as np
@@ -14,50 +14,55 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 
 from layscore.ranking.arithmetic import aspect_directions
-from layscore.ranking.outcome import Ranking
+from layscore.ranking.standings import Ranking
 from layscore.wording import printable
 
 INK, BAND, GREY = "#1f6099", "#a9c9e6", "#b9c0ca"
 INTERVALS_SHOWN = 60  # a page holds no more
 NAMED = 9
+_STYLE: dict[Any, Any] = {
+    "font.size": 8,
+    "text.parse_math": False,  # a name may hold $
+    "text.usetex": False,
+    "pdf.fonttype": 42,  # publishers refuse Type 3
+    "svg.fonttype": "none",
+    "svg.hashsalt": "layscore",
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "figure.constrained_layout.use": True,
+}
+
+Figures = Iterator[tuple[str, Figure]]
 
 
 def draw_figures(ranking: Ranking, notes: list[str]) -> dict[str, bytes]:
     """By file name, the figures that this ranking has the numbers for."""
+
+    def draw() -> Figures:
+        if len(ranking.correlations) > 1:
+            yield "correlation", _correlation(ranking)
+        if ranking.bootstrap:
+            yield "rank-intervals", _intervals(ranking)
+        if len(ranking.protocol.aspects) > 1:
+            yield "trade-off", _trade_off(ranking)
+
+    return figure_files(draw(), notes, bool(ranking.unofficial))
+
+
+def figure_files(drawn: Figures, notes: list[str], unofficial: bool = False) -> dict[str, bytes]:
+    """Each as SVG and PDF. `drawn` must be lazy, so that it draws in the style that is set here."""
     files = {}
-    style = matplotlib.rc_context(
-        {
-            "font.size": 8,
-            "text.parse_math": False,  # a name may hold $
-            "text.usetex": False,
-            "pdf.fonttype": 42,  # publishers refuse Type 3
-            "svg.fonttype": "none",
-            "svg.hashsalt": "layscore",
-            "axes.spines.top": False,
-            "axes.spines.right": False,
-            "figure.constrained_layout.use": True,
-        }
-    )
-    with style, warnings.catch_warnings(record=True) as caught:
+    with matplotlib.rc_context(_STYLE), warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always")
-        figures = {
-            "correlation": _correlation(ranking) if len(ranking.correlations) > 1 else None,
-            "rank-intervals": _intervals(ranking) if ranking.bootstrap else None,
-            "trade-off": _trade_off(ranking) if len(ranking.protocol.aspects) > 1 else None,
-        }
-        for name, figure in figures.items():
-            if figure is None:
-                continue
-            if ranking.unofficial:
+        for name, figure in drawn:
+            if unofficial:
                 figure.suptitle("UNOFFICIAL", color="#b42318")
             for form, date in (("svg", "Date"), ("pdf", "CreationDate")):
                 figure.savefig(content := io.BytesIO(), format=form, metadata={date: None})
                 files[f"{name}.{form}"] = content.getvalue()
     if any("missing from font" in str(warning.message) for warning in caught):
-        notes.append(
-            "The PDF figures' font lacks letters of some names. Use the SVG figures, or set "
-            "font.family in a matplotlibrc file."
-        )
+        remedy = "Use the SVG figures, or set font.family in a matplotlibrc file."
+        notes.append(f"The PDF figures' font lacks letters of some names. {remedy}")
     return files
 
 

@@ -1,17 +1,14 @@
 """A ranking as text, in each of the formats of `layscore rank`."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 
-from layscore.leaderboards.entries import name_some
 from layscore.metrics import Column
 from layscore.protocols.rules import Protocol
 from layscore.ranking.arithmetic import aspect_directions
-from layscore.ranking.outcome import Ranking, Standing
-from layscore.ranking.sensitivity import Podium
+from layscore.ranking.standings import Podium, Ranking, Standing
 from layscore.report.text_tables import ARROWS, LAYOUTS, Section, Table, spreadsheet, titled
 from layscore.results.texts import TEXTS
+from layscore.wording import first_few
 
 GROUPS = "A group ends before the first entry that its leader beats in 97.5% of resamples."
 GUESTS = (
@@ -26,35 +23,27 @@ def render_ranking_text(ranking: Ranking, form: str) -> str:
     if form == "csv":
         return spreadsheet(ranking.records())
     tables = [ranking_table(ranking), scores_table(ranking), normalised_table(ranking)]
-    if form == "table":  # a terminal shows the end
-        tables.append(tables.pop(0))
-    elif form == "latex":  # a paper has no room for the working
+    if form == "latex":  # a paper has no room for the working
         tables.pop()
-    return LAYOUTS[form](tables, [*ranking_remarks(ranking), *background(ranking)])
-
-
-def _deciding_columns(protocol: Protocol) -> list[Column]:
-    return [protocol.columns[protocol.keys.index(key)] for key in protocol.overall.columns]
+    return LAYOUTS[form](tables, [*must_read(ranking), *background(ranking)])
 
 
 def describe_rule(protocol: Protocol) -> str:
-    if protocol.overall.rule == "rank_sum":
-        return "The lowest sum of aspect places wins."
-    if protocol.overall.rule == "mean_aspect":
-        return "The highest mean aspect score wins."
-    if protocol.overall.rule == "fixed_scales":
-        return (
-            "The highest mean aspect score wins. Each column has a fixed scale, so no entry can "
-            "reorder two others."
-        )
-    return f"Ordered by {', then '.join(c.title for c in _deciding_columns(protocol))}."
+    titles = {column.key: column.title for column in protocol.columns}
+    return {
+        "rank_sum": "The lowest sum of aspect places wins.",
+        "mean_aspect": "The highest mean aspect score wins.",
+        "fixed_scales": "The highest mean aspect score wins. Each column has a fixed scale, so no "
+        "entry can reorder two others.",
+        "columns": f"Ordered by {', then '.join(titles[k] for k in protocol.overall.columns)}.",
+    }[protocol.overall.rule]
 
 
 def overall_heading(protocol: Protocol) -> tuple[str, int]:
     """The title of `overall`, and its decimals."""
-    if protocol.overall.rule == "columns":
-        return next((c.title, c.decimals) for c in _deciding_columns(protocol))
-    return ("Rank sum", 0) if protocol.overall.rule == "rank_sum" else ("Mean", 4)
+    first = protocol.overall.columns[:1]
+    deciding = ((c.title, c.decimals) for c in protocol.columns if c.key in first)
+    return next(deciding, ("Rank sum", 0) if protocol.overall.rule == "rank_sum" else ("Mean", 4))
 
 
 def overall_cell(standing: Standing, is_guest: bool, protocol: Protocol) -> str:
@@ -104,14 +93,8 @@ def ranking_table(ranking: Ranking) -> Table:
         for index, aspect in enumerate(standing.aspects.values())
         if aspect.rank == 1 and not is_guest
     )
-    return Table(
-        titled(f"Ranking under {protocol.name}", ranking.unofficial),
-        caption,
-        headers,
-        rows,
-        (1,),
-        best,
-    )
+    title = titled(f"Ranking under {protocol.name}", ranking.unofficial)
+    return Table(title, caption, headers, rows, (1,), best)
 
 
 def _shown_columns(ranking: Ranking) -> list[Column]:
@@ -138,14 +121,8 @@ def scores_table(ranking: Ranking) -> Table:
         and not is_guest
     )
     headers = ["Entry", *(f"{column.title} {ARROWS[column.direction]}" for column in columns)]
-    return Table(
-        titled("Scores", ranking.unofficial),
-        "An arrow shows which way is better.",
-        headers,
-        rows,
-        (0,),
-        best,
-    )
+    caption = "An arrow shows which way is better."
+    return Table(titled("Scores", ranking.unofficial), caption, headers, rows, (0,), best)
 
 
 def normalised_table(ranking: Ranking) -> Table:
@@ -199,22 +176,21 @@ def flag_coverage(ranking: Ranking) -> list[str]:
     unchecked, count = ranking.without_texts, len(ranking.standings) + len(ranking.guests)
     lines = [] if ranking.flags or len(unchecked) == count else ["Nothing was flagged."]
     if unchecked:
-        who = "No entry was" if len(unchecked) == count else f"{name_some(unchecked)}: not"
+        who = "No entry was" if len(unchecked) == count else f"{first_few(unchecked)}: not"
         lines.append(
-            f"{who} checked for copies or reference text, which needs the {TEXTS} that "
-            "`layscore score` writes."
+            f"{who} checked for near copies, which needs the {TEXTS} that `layscore score` writes."
         )
     return lines
 
 
-def ranking_remarks(ranking: Ranking) -> list[Section]:
+def must_read(ranking: Ranking) -> list[Section]:
     """What must reach the organiser, even where the table goes to a file."""
     return [
         ("UNOFFICIAL, because of", ranking.unofficial),
         ("Decisions", ranking.decisions.describe()),
         ("Guests", ranking.guest_places()),
         ("Not ranked", [f"{entry.label}: {entry.reason}" for entry in ranking.left_out]),
-        ("Flags, which change no rank", [flag.message for flag in ranking.flags]),
+        ("Flags", [flag.message for flag in ranking.flags]),
         ("Notes", ranking.notes),
     ]
 
@@ -231,7 +207,7 @@ def background(ranking: Ranking) -> list[Section]:
     warnings = [f"{warned}. The report (--out) and the JSON have them in full."] if warned else []
     return [
         ("How firm it is", firmness),
-        ("Copies and reference text", flag_coverage(ranking) if ranking.signature else []),
+        ("Copies, tricks and reference text", flag_coverage(ranking) if ranking.signature else []),
         ("Entries' warnings", warnings),
         ("Signature", [str(ranking.signature)] if ranking.signature else []),
     ]

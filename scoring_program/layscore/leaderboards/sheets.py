@@ -1,22 +1,21 @@
-"""From a text file to rows of cells: delimited, aligned with spaces, or Markdown with its prose."""
-
-from __future__ import annotations
+"""From a file to rows of cells: a workbook, delimited or aligned text, or a Markdown page."""
 
 import html
 import re
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from layscore.errors import SetupError
-from layscore.inputs.limits import check_count
+from layscore.inputs.limits import MEGABYTE, check_count
 from layscore.inputs.tables import Row, split_rows
 from layscore.inputs.text import as_setup_error
-from layscore.leaderboards.cells import parse_number
+from layscore.inputs.workbooks import workbook_sheets
+from layscore.leaderboards.cells import Labels, parse_number
 from layscore.leaderboards.entries import clean
 
 MAX_LINES = 100_000
 MAX_CELLS = 2_000_000  # empty ones too
+MAX_WORKBOOK_BYTES = 10 * MEGABYTE  # unpacked; about 20,000 rows of eight scores
 KEEP_LESS = "Keep only the names and the scores."
 BLANK = Row(0, ())
 
@@ -30,8 +29,7 @@ _STYLE = re.compile(r"</?(?:b|i|u|em|strong|ins|code)>|<sup>[^<]*</sup>|\$\\(?:u
 _EMPHASIS = re.compile(r"(?<![\w\\*`])(\*{1,3}|_{1,3}|`)([^*`]{1,200}?)(?<!\\)\1(?![\w*`])")
 
 
-@dataclass(frozen=True)
-class Grid:
+class Sheet(NamedTuple):
     """A sheet, or one table of a Markdown page. It may hold titles and several tables."""
 
     source: str
@@ -39,15 +37,25 @@ class Grid:
     captions: tuple[str, ...] = ()  # what stands over it, the nearest last
 
 
-def cell_text(value: Any) -> str:
-    return "" if value is None else clean(str(value))
+def of_rows(table: Iterable[Iterable[Any]], source: str) -> Sheet:
+    return Sheet(source, [Row(n, tuple(map(clean, row))) for n, row in enumerate(table, 1)])
 
 
-def grid_of(table: Iterable[Iterable[Any]], source: str) -> Grid:
-    return Grid(source, [Row(n, tuple(map(cell_text, row))) for n, row in enumerate(table, 1)])
+def of_workbook(content: bytes, source: str, labels: Labels) -> list[Sheet]:
+    """Hidden sheets and rows are read too: they may hold teams."""
+    with as_setup_error(source):
+        book = workbook_sheets(content, MAX_WORKBOOK_BYTES, MAX_CELLS)
+    return [
+        Sheet(f"{source}, sheet {clean(title)}", _cleaned(rows), (labels.dataset(title) or "",))
+        for title, rows in book.items()
+    ]
 
 
-def text_grids(text: str, source: str, is_label: Callable[[str], bool]) -> list[Grid]:
+def _cleaned(rows: list[Row]) -> list[Row]:
+    return [Row(row.line, tuple(map(clean, row.cells))) for row in rows]
+
+
+def of_text(text: str, source: str, is_label: Callable[[str], bool]) -> list[Sheet]:
     """`is_label` knows the headers, by which the right separator shows."""
     text = text.replace("\r", "\n")
     with as_setup_error(source, KEEP_LESS):
@@ -55,16 +63,13 @@ def text_grids(text: str, source: str, is_label: Callable[[str], bool]) -> list[
         check_count(sum(map(text.count, ",;\t|")), MAX_CELLS, "cells")
     lines = [line.strip() for line in text.split("\n")]
     if any("|" in line and _RULE.fullmatch(line) for line in lines):
-        return _markdown_grids(lines, source)
+        return _markdown_sheets(lines, source)
     with as_setup_error(source):
         mark = _separator(text[:_SAMPLE_CHARACTERS], is_label)
-    if mark == " ":
-        with as_setup_error(source, KEEP_LESS):
-            check_count(text.count(" "), MAX_CELLS, "spaces")
-    with as_setup_error(source):
+        check_count(text.count(mark), MAX_CELLS, "cells")
         rows = split_rows(text, mark, strict=False)
     _refuse_open_quotes(rows, mark, text.count('"') % 2 == 1, source)
-    return [Grid(source, [Row(row.line, tuple(map(clean, row.cells))) for row in rows])]
+    return [Sheet(source, _cleaned(rows))]
 
 
 def _separator(sample: str, is_label: Callable[[str], bool]) -> str:
@@ -91,13 +96,13 @@ def _refuse_open_quotes(rows: list[Row], mark: str, is_odd: bool, source: str) -
                 )
 
 
-def _markdown_grids(lines: list[str], source: str) -> list[Grid]:
-    grids = [Grid(source, [])]
+def _markdown_sheets(lines: list[str], source: str) -> list[Sheet]:
+    sheets = [Sheet(source, [])]
     headings: dict[int, str] = {}  # by level
     prose: list[str] = []  # since the last heading or row
     above = ""  # the line above, if it is a table's
     for number, (line, below) in enumerate(zip(lines, [*lines[1:], ""], strict=True), 1):
-        if _RULE.fullmatch(line) and ("--" in line or grids[-1].rows[1:] == []):
+        if _RULE.fullmatch(line) and ("--" in line or sheets[-1].rows[1:] == []):
             continue
         if heading := _HEADING.fullmatch(line if "|" not in below or "|" not in line else ""):
             level = len(heading[1])
@@ -105,20 +110,20 @@ def _markdown_grids(lines: list[str], source: str) -> list[Grid]:
             prose, above = [], ""
         elif _PIPE.search(line):
             if not above and _RULE.fullmatch(below):
-                grids.append(Grid(source, [], tuple(map(_plain, (*headings.values(), *prose)))))
+                sheets.append(Sheet(source, [], tuple(map(_plain, (*headings.values(), *prose)))))
             elif not above:
-                grids[-1].rows.append(BLANK)
+                sheets[-1].rows.append(BLANK)
             cells = _PIPE.split(line if line[0] == "|" else f"|{line}")
-            grids[-1].rows.append(Row(number, tuple(map(_plain, cells))))
+            sheets[-1].rows.append(Row(number, tuple(map(_plain, cells))))
             prose, above = [], line
         elif not line or _OTHER_BLOCK.match(line):
             above = ""
         else:
             if above:  # to Markdown it is one more row, though not like the others if they have |
                 indent = () if above[0] == "|" else ("",)
-                grids[-1].rows.append(Row(number, (*indent, _plain(line))))
+                sheets[-1].rows.append(Row(number, (*indent, _plain(line))))
             prose.append(line)
-    return [grid for grid in grids if grid.rows]
+    return [sheet for sheet in sheets if sheet.rows]
 
 
 def _plain(cell: str) -> str:

@@ -1,0 +1,86 @@
+"""Which protocol, and which of its columns and the results' own, a ranking rests on."""
+
+from collections import ChainMap, Counter
+from collections.abc import Sequence
+from pathlib import Path
+
+from layscore.errors import SetupError
+from layscore.leaderboards.entries import Entry, clean
+from layscore.leaderboards.sources import PathLike
+from layscore.metrics import Column
+from layscore.protocols import builtin_files, load_protocol
+from layscore.protocols.rules import Overall, Protocol
+from layscore.results.result import Result
+
+Names = Sequence[str]
+
+
+def choose_protocol(choice: PathLike | Protocol | None, results: list[Result]) -> Protocol:
+    """The chosen one; else the one that the results were scored under; else the default."""
+    if isinstance(choice, Protocol):
+        return choice
+    if choice is not None or not results:
+        return load_protocol(choice if isinstance(choice, str | None) else Path(choice))
+    name = Counter(sorted(result.signature.protocol for result in results)).most_common(1)[0][0]
+    if name not in builtin_files():
+        raise SetupError(
+            f"The results were scored under {name}, which is not built in. Give its file with "
+            "--protocol, usually protocol.yaml in the reference folder."
+        )
+    builtin = load_protocol(name)
+    anchors = {column.key: column.anchors for column in builtin.columns}
+    for result in (result for result in results if result.signature.protocol == name):
+        turned = builtin.aspects | result.aspects != result.aspects | builtin.aspects
+        moved = any(c.anchors != anchors.get(c.key, c.anchors) for c in result.columns)
+        if turned or moved or result.overall != builtin.overall:
+            raise SetupError(
+                f"The results were scored under a variant of {name} that ranks differently. Give "
+                f"its file with --protocol, or --protocol {name} for the built-in rule."
+            )
+    return builtin
+
+
+def find_columns(columns: Sequence[Column], wanted: Names) -> tuple[Column, ...]:
+    """By key, title or alias, in any case. One item of `wanted` may hold several, with commas."""
+    known = {name.casefold(): c.key for c in columns for name in (*c.aliases, c.title)}
+    known |= {column.key.casefold(): column.key for column in columns}
+    names = [clean(name) for text in wanted for name in text.split(",") if name.strip()]
+    if (unknown := [name for name in names if name.casefold() not in known]) or not names:
+        raise SetupError(
+            f"--columns: there is no column {', '.join(unknown) or 'without a name'}. Choose from "
+            f"{', '.join(column.key for column in columns)}."
+        )
+    return tuple(c for c in columns if c.key in {known[name.casefold()] for name in names})
+
+
+def choose_columns(
+    protocol: Protocol, entries: list[Entry], wanted: Names | None, adds_own: bool, notes: list[str]
+) -> Protocol:
+    """The protocol with only the columns that are ranked. `adds_own` counts the results' own."""
+    results = [entry.result for entry in entries if entry.result]
+    own = {c.key: c for result in results for c in result.columns if c.key not in protocol.keys}
+    further = [c for c in own.values() if c.anchors or protocol.overall.rule != "fixed_scales"]
+    columns = every = (*protocol.columns, *further)
+    scored = [entry for entry in entries if not entry.unscored]
+    shared = {c.key for c in every if all(c.key in entry.scores for entry in scored)}
+    given = {key for entry in entries for key in (*entry.scores, *entry.faults)}
+    if wanted is not None:
+        columns = find_columns(every, wanted)
+    elif protocol.any_metrics and shared and all(entry.result for entry in scored):
+        columns = tuple(column for column in every if column.key in shared)
+        if lacking := [column.key for column in every if column.key in given - shared]:
+            notes.append(f"{', '.join(lacking)}: not ranked on, as some entries lack them.")
+    else:
+        columns = (*protocol.columns, *(c for c in further if adds_own and c.key in shared))
+        idle = [key for key in protocol.keys if key not in {*given, *protocol.overall.columns}]
+        if idle and protocol.overall.rule == "columns":
+            notes.append(f"No {', '.join(idle)} given; the order does not depend on them.")
+            columns = tuple(column for column in columns if column.key not in idle)
+    overall, keys = protocol.overall, tuple(column.key for column in columns)
+    if overall.rule == "columns":
+        deciding = tuple(key for key in overall.columns if key in keys)
+        overall = Overall(rule="columns", columns=deciding or keys)
+    ways = ChainMap(protocol.aspects, *(result.aspects for result in results))
+    used = [column.aspect for column in columns]
+    aspects = {aspect: ways[aspect] for aspect in (*protocol.aspects, *used) if aspect in used}
+    return protocol.model_copy(update={"columns": columns, "aspects": aspects, "overall": overall})
