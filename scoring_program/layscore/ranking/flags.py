@@ -36,7 +36,7 @@ Lines = Mapping[str, Collection[int]]  # by dataset, from 1
 def warning_flags(label: str, result: Result) -> Iterator[Flag]:
     """The warnings of scoring that cover enough of an entry to bear on its place."""
 
-    def warned(*codes: str) -> Lines:
+    def warned(*codes: str) -> dict[str, set[int]]:
         lines: dict[str, set[int]] = defaultdict(set)
         for warning in (warning for warning in result.warnings if warning.code in codes):
             lines[warning.dataset].update(warning.positions or warning.lines)
@@ -44,6 +44,7 @@ def warning_flags(label: str, result: Result) -> Iterator[Flag]:
 
     sizes = result.signature.examples
     held, tricks = warned(MATCHES_REFERENCE), warned("copied", "stop_stuffing")
+    held = {name: held[name] - copied for name, copied in warned("copied").items()}
     if any(len(lines) >= HELD_LINES * sizes[name] for name, lines in held.items()):
         yield _flag("holds_reference", (label,), held, result)
     if 2 * sum(map(len, tricks.values())) >= sum(sizes.values()):
