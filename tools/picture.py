@@ -1,35 +1,47 @@
-"""Draw the README's picture of a ranking, on simulated teams: make picture. It needs Chromium."""
+"""Draw the README's picture of the explorer, on the model-written sample: make picture.
 
-from __future__ import annotations
+It needs Chromium, and downloads Entailment's model.
+"""
 
+import io
 import os
-import subprocess
-import tempfile
+import shutil
 from pathlib import Path
 
 from PIL import Image
+from playwright.sync_api import sync_playwright
 
-from benchmarks.ranking import write_results
-from layscore import rank
-from layscore.report.pages import render_ranking
+import layscore
+from layscore.report.comparison_files import render_comparison
 
-PICTURE = Path("docs/ranking.png")
-TEAMS = ["lay-lab", "plain-words", "baseline", "team-42", "clear-text", "short-and-sweet"]
+PICTURE = Path("docs/explorer.png")
+SAMPLE = Path("reference_data/sample")
+
+
+def draw(html: str) -> Image.Image:
+    as_root = hasattr(os, "geteuid") and os.geteuid() == 0  # it then cannot start its sandbox
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(
+            executable_path=os.environ.get("CHROMIUM") or shutil.which("chromium"),
+            chromium_sandbox=not as_root,
+        )
+        page = browser.new_page(viewport={"width": 1120, "height": 900}, device_scale_factor=1.5)
+        page.set_content(html)
+        page.add_style_tag(
+            content="#explorer { padding: 0 1rem 1rem } #explorer > p { display: none }"
+        )
+        page.get_by_role("button", name="Entailment ↑").click()
+        return Image.open(io.BytesIO(page.locator("#explorer").screenshot()))
 
 
 def main() -> None:
-    with tempfile.TemporaryDirectory() as scratch:
-        results, page, shot = (Path(scratch, name) for name in ("results", "page.html", "shot.png"))
-        write_results(results, TEAMS)
-        page.write_text(render_ranking(rank(results)), encoding="utf-8")
-        browser = [os.environ.get("CHROMIUM", "chromium"), "--headless", "--hide-scrollbars"]
-        if os.geteuid() == 0:  # as in a container, where it will not start otherwise
-            browser.append("--no-sandbox")
-        browser += ["--window-size=1000,1200", f"--screenshot={shot}", page.as_uri()]
-        subprocess.run(browser, check=True, capture_output=True)
-        Image.open(shot).convert("RGB").crop((0, 0, 1000, 990)).quantize(64).save(
-            PICTURE, optimize=True
-        )
+    with layscore.Scorer(metrics=["rouge", "jargon", "entailment"]) as scorer:
+        results = {
+            name: scorer.score(SAMPLE / "systems" / name, SAMPLE / "validation")
+            for name in ("careless", "technical")
+        }
+    picture = draw(render_comparison(layscore.compare(results, baseline="technical")))
+    picture.convert("RGB").quantize(256, Image.Quantize.FASTOCTREE).save(PICTURE, optimize=True)
     print(f"Wrote {PICTURE}")
 
 

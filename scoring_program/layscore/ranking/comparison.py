@@ -1,38 +1,27 @@
 """`compare`: which systems really differ, on which columns, datasets and examples."""
 
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
-from functools import partial
 from itertools import combinations
-from math import isclose
 from pathlib import Path
-from statistics import fmean
 
 import numpy as np
 
 from layscore.errors import SetupError
-from layscore.leaderboards.decisions import find_entries, unknown_entry
-from layscore.leaderboards.entries import Entry, clean
-from layscore.leaderboards.gathering import Sources, gather
-from layscore.metrics import Column, Metric, load_metric
+from layscore.leaderboards.entries import clean, find_entries, unknown_entry
+from layscore.leaderboards.sources import Sources
+from layscore.metrics import Column
 from layscore.protocols import load_protocol
-from layscore.protocols.rules import Protocol
-from layscore.ranking import resampling
 from layscore.ranking.compared import Comparison, Difference, Scoreboard, SystemScore
-from layscore.ranking.pipeline import label_entries
 from layscore.ranking.significance import ALPHA, contributions, gaps, paired_tests
-from layscore.ranking.texts import texts_of
+from layscore.ranking.systems import Lengths, mean_lengths, open_systems, shared_columns
+from layscore.ranking.uncertainty import RESAMPLES, paired_sample
 from layscore.results.resampling import TAIL, Floats, Sample
-from layscore.results.result import Result, require_comparable
-from layscore.results.signature import library_notes
-from layscore.results.texts import TEXTS
-from layscore.wording import counted, first_few, natural_key
+from layscore.results.result import Result
+from layscore.wording import counted, natural_key
 
 ALL_PAIRS_LISTED = 100  # systems; 500 would have a million rows
 
 Pairing = tuple[int, int, int]  # two systems and a column
-# Mean words by system (None: the references) and dataset (None: their mean).
-Lengths = dict[str | None, dict[str | None, float]]
 
 
 def compare(
@@ -40,7 +29,7 @@ def compare(
     *,
     baseline: str | int | None = None,
     protocol: str | Path | None = None,
-    resamples: int = resampling.RESAMPLES,
+    resamples: int = RESAMPLES,
     seed: int = 0,
 ) -> Comparison:
     """Test every pair of systems, or each against `baseline`, on the columns that all have.
@@ -51,35 +40,35 @@ def compare(
     if resamples < 1 or seed < 0:
         raise SetupError("resamples must be 1 or more, and seed 0 or more.")
     notes: list[str] = []
-    entries = _systems(sources, notes)
-    labels = label_entries(entries)
-    named = dict(zip(labels, entries, strict=True))
-    results = {name: entry.result for name, entry in named.items() if entry.result}
-    columns = _shared_columns(results, notes)
+    results, entries = open_systems(sources, notes)
+    if len(labels := list(results)) < 2:
+        raise SetupError(" ".join(["Give the results of two systems or more.", *notes]))
+    columns = shared_columns(results, notes)
     base = None
     if baseline is not None:
         if len(found := find_entries(entries, str(baseline))) != 1:
             raise unknown_entry(entries, "--baseline", str(baseline))
         base = entries.index(found[0])
 
-    sample = _sample(entries, columns, None if protocol is None else load_protocol(protocol))
+    rules = None if protocol is None else load_protocol(protocol)
+    sample = paired_sample(entries, [column.key for column in columns], rules)
     datasets = list(results[labels[0]].datasets)
     shares = dict(zip(sorted(datasets), contributions(sample), strict=True))
     pooled = np.concatenate(list(shares.values()), axis=-1) / len(datasets)
     overall = _Tested(pooled, results, columns, base)
-    lengths = _lengths(named, notes)
+    lengths = mean_lengths(results, notes)
     boards = [overall.scoreboard(None, lengths)]
     if len(datasets) > 1:
         boards += [
             _Tested(shares[d], results, columns, base).scoreboard(d, lengths) for d in datasets
         ]
     notes += _too_few_examples(overall)
-    pairings = _pairings(overall, labels, notes)
+    pairings = _pairings(overall, notes)
     intervals = _intervals(sample, pairings, resamples, seed)
     reasons = (why for result in results.values() for why in result.signature.unofficial)
     leaders = overall.leaders()
     return Comparison(
-        differences=tuple(overall.difference(p, intervals[p], labels) for p in pairings),
+        differences=tuple(overall.difference(p, intervals[p]) for p in pairings),
         columns=columns,
         resamples=resamples,
         seed=seed,
@@ -103,6 +92,7 @@ class _Tested:
         base: int | None,
     ) -> None:
         self.shares, self.results, self.columns, self.base = shares, results, columns, base
+        self.labels = list(results)
         self.signs = np.array([1 if column.direction == "higher" else -1 for column in columns])
         self.scores = shares.sum(axis=-1)
         self.merit = self.scores * self.signs
@@ -125,16 +115,14 @@ class _Tested:
         wins, losses = int(np.count_nonzero(leads > 0)), int(np.count_nonzero(leads < 0))
         return wins, len(leads) - wins - losses, losses
 
-    def difference(
-        self, pairing: Pairing, interval: tuple[float, float], labels: Sequence[str]
-    ) -> Difference:
+    def difference(self, pairing: Pairing, interval: tuple[float, float]) -> Difference:
         a, b, column = pairing
-        ahead = labels[a if self.merit[a, column] > self.merit[b, column] else b]
+        ahead = self.labels[a if self.merit[a, column] > self.merit[b, column] else b]
         score_a, score_b = float(self.scores[a, column]), float(self.scores[b, column])
         wins, ties, losses = self.tally(*pairing)
         return Difference(
-            a=labels[a],
-            b=labels[b],
+            a=self.labels[a],
+            b=self.labels[b],
             column=self.columns[column].key,
             score_a=score_a,
             score_b=score_b,
@@ -149,7 +137,7 @@ class _Tested:
         )
 
     def scoreboard(self, dataset: str | None, lengths: Lengths) -> Scoreboard:
-        labels = list(self.results)
+        labels = self.labels
         order = sorted(range(len(labels)), key=lambda i: (i != self.base, natural_key(labels[i])))
         systems = {
             labels[system]: {
@@ -187,9 +175,9 @@ def _too_few_examples(tested: _Tested) -> list[str]:
     ]
 
 
-def _pairings(tested: _Tested, labels: Sequence[str], notes: list[str]) -> list[Pairing]:
-    systems, columns = range(len(labels)), range(len(tested.columns))
-    if tested.base is None and len(labels) <= ALL_PAIRS_LISTED:
+def _pairings(tested: _Tested, notes: list[str]) -> list[Pairing]:
+    systems, columns = range(len(tested.results)), range(len(tested.columns))
+    if tested.base is None and len(systems) <= ALL_PAIRS_LISTED:
         pairings = [(a, b, column) for a, b in combinations(systems, 2) for column in columns]
     else:
         rivals = tested.rivals.tolist()
@@ -199,7 +187,7 @@ def _pairings(tested: _Tested, labels: Sequence[str], notes: list[str]) -> list[
                 f"Every pair was tested. Of more than {ALL_PAIRS_LISTED} systems, only the tests "
                 "against each column's best are listed; --baseline NAME lists another's."
             )
-    keys = [natural_key(label) for label in labels]
+    keys = [natural_key(label) for label in tested.results]
     return sorted(pairings, key=lambda pairing: (keys[pairing[0]], keys[pairing[1]]))
 
 
@@ -221,82 +209,3 @@ def _intervals(
         low, high = (ends + (observed[a, column] - observed[b, column])).tolist()
         intervals[a, b, column] = low, high
     return intervals
-
-
-def _lengths(entries: Mapping[str, Entry], notes: list[str]) -> Lengths:
-    lengths: Lengths = {}
-    for name, entry in entries.items():
-        texts = texts_of(entry) or {}
-        if texts:
-            lengths[name] = _mean_words({d: [t.summary for t in texts[d]] for d in texts})
-        if texts and None not in lengths:
-            lengths[None] = _mean_words({d: [t.reference for t in texts[d]] for d in texts})
-    if lacking := [name for name in entries if name not in lengths]:
-        notes.append(
-            f"Lengths and texts are left out for {first_few(lacking, 6)}: they need the {TEXTS} "
-            "that `layscore score` writes."
-        )
-    return lengths
-
-
-def _mean_words(texts: Mapping[str, Sequence[str]]) -> dict[str | None, float]:
-    means = {name: fmean(len(text.split()) for text in lines) for name, lines in texts.items()}
-    return {None: fmean(means.values())} | means
-
-
-def _sample(entries: Sequence[Entry], columns: Sequence[Column], rules: Protocol | None) -> Sample:
-    """A corpus score needs its metric's code. A result only names that, so none is run from it."""
-    remedy = "Give the protocol file that they were scored with, as --protocol FILE."
-
-    def find_metric(name: str) -> Metric:
-        with suppress(LookupError):
-            if hasattr(metric := (rules.metric if rules else load_metric)(name), "from_totals"):
-                return metric
-        raise SetupError(f"The results need the code of the corpus metric {name}. {remedy}")
-
-    sample = resampling.paired_sample(entries, [c.key for c in columns], find_metric)
-    assert entries[0].result
-    for column, score in zip(columns, sample.observed().mean(axis=0)[0], strict=True):
-        if not isclose(score, entries[0].result.scores[column.key], rel_tol=1e-5, abs_tol=1e-8):
-            raise SetupError(f"The metric {column.metric} no longer gives these scores. {remedy}")
-    return sample
-
-
-def _systems(sources: Sources, notes: list[str]) -> list[Entry]:
-    gathered = gather(sources, notes)
-    entries = [entry for entry in gathered.entries if entry.result]
-    notes += [
-        f"{entry.handle} is not compared: {entry.refused or entry.unscored}"
-        for entry in gathered.entries
-        if not entry.result
-    ]
-    lacking = [entry.source for entry in entries if not resampling.has_examples(entry)]
-    lacking += [entry.source for entry, _, _ in gathered.score_files]
-    lacking += ["the given scores"] if gathered.records else []
-    if lacking := lacking + [str(path) for path, _ in gathered.tables]:
-        raise SetupError(
-            f"{first_few(lacking)}: no per-example scores, which a paired test needs. Give "
-            "folders that `layscore score` wrote, or in Python a dict from names to results."
-        )
-    if len(entries) < 2:
-        raise SetupError(" ".join(["Give the results of two systems or more.", *notes]))
-    if len({entry.handle for entry in entries}) < len(entries):
-        raise SetupError("Two of the results have the same name. Rename one, or give only one.")
-    for entry in entries:
-        if entry.folder and entry.result:  # only the systems that a page shows keep their texts
-            entry.result.deferring(texts=partial(entry.result.texts_in, entry.folder))
-    return entries
-
-
-def _shared_columns(results: Mapping[str, Result], notes: list[str]) -> tuple[Column, ...]:
-    """Systems scored on different metrics can be compared on those they share."""
-    every = {column.key: column for result in results.values() for column in result.columns}
-    columns = tuple(c for c in every.values() if all(c.key in r.scores for r in results.values()))
-    if not columns:
-        raise SetupError("The results have no column in common. Score them on the same metrics.")
-    require_comparable(results, [column.key for column in columns])
-    notes += library_notes([result.signature for result in results.values()])
-    if len(columns) < len(every):
-        others = ", ".join(key for key, column in every.items() if column not in columns)
-        notes.append(f"{others}: not compared, as some systems lack them.")
-    return columns

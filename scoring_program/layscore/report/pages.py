@@ -8,9 +8,6 @@ import jinja2
 from markupsafe import Markup, escape
 
 from layscore import __version__
-from layscore.ranking.arithmetic import aspect_directions
-from layscore.ranking.outcome import Ranking
-from layscore.report import ranking_text
 from layscore.wording import counted, visible
 
 
@@ -34,16 +31,3 @@ _JINJA.globals["inlined"] = lambda name: Markup((_TEMPLATES / name).read_text("u
 def fill_template(template: str, **values: Any) -> str:
     page = _JINJA.get_template(template).render(version=__version__, **values)
     return "".join(f"{visible(line)}\n" for line in page.split("\n"))
-
-
-def render_ranking(ranking: Ranking) -> str:
-    """`ranking.html`: the ranking, how sure it is, the decisions behind it, and the working."""
-    count = len(ranking.standings)
-    step = next(step for step in (1, 5, 10, 25, 100, count) if count <= 8 * step)
-    return fill_template(
-        "ranking.jinja",
-        ranking=ranking,
-        text=ranking_text,
-        directions=aspect_directions(ranking.protocol),
-        ticks=sorted({1, *range(step, count + 1, step)}),
-    )

@@ -328,6 +328,12 @@ function setUp() {
     step(by);
     byId("examples").querySelector("[aria-current] button").focus();
   });
+  byId("opened").addEventListener("keydown", (event) => {
+    const by = { ArrowLeft: -1, ArrowRight: 1 }[event.key];
+    if (!by || event.altKey || event.shiftKey || event.metaKey) return;
+    step(by);
+    byId("opened-title").focus({ preventScroll: true });
+  });
   refresh(true);
 }
 
