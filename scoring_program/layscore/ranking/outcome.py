@@ -1,5 +1,0 @@
-"""Until report/ imports `standings`."""
-
-from layscore.ranking.standings import Ranking
-
-__all__ = ["Ranking"]
