@@ -9,8 +9,7 @@ import yaml
 from layscore import SetupError, compare, evaluate
 from layscore.cli.main import main
 from layscore.inputs.types import Notice
-from layscore.report.comparison_files import render_comparison
-from layscore.report.comparison_text import render_comparison_text
+from layscore.report.comparison_files import render_comparison, render_comparison_text
 from layscore.report.text_tables import FORMATS
 from tests import workspace
 from tests.ranking.samples import make_result, save, save_with_texts

@@ -2,18 +2,15 @@
 
 import json
 from collections import Counter
-from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
 from layscore.inputs.types import Notice
 from layscore.metrics import Column
 from layscore.results.result import Result
+from layscore.results.signature import Signature
 from layscore.results.views import data_frame, html_table
 from layscore.wording import counted, visible
-
-FORMAT = 2
-_ROWS_IN_NOTEBOOK = 60
 
 
 @dataclass(frozen=True)
@@ -66,19 +63,19 @@ class Scoreboard:
     reference_words: float | None
 
     def warning_names(self) -> dict[str, str]:
-        return {name: _in_short(notices) for name, notices in self.warnings.items()}
+        """For each system, each kind of warning with the number of summaries that it concerns."""
+        counts = {name: Counter[str]() for name in self.warnings}
+        for name, notices in self.warnings.items():
+            for notice in notices:
+                counts[name][warning_name(notice)] += len(notice.lines or notice.positions)
+        return {
+            name: ", ".join(f"{kind} ({n})" if n else kind for kind, n in kinds.items())
+            for name, kinds in counts.items()
+        }
 
 
 def warning_name(notice: Notice) -> str:
     return notice.code.replace("_", " ").replace("-", " ")
-
-
-def _in_short(notices: Iterable[Notice]) -> str:
-    """Each kind, with the number of summaries that it concerns."""
-    counts: Counter[str] = Counter()
-    for notice in notices:
-        counts[warning_name(notice)] += len(notice.positions or notice.lines)
-    return ", ".join(f"{name} ({count})" if count else name for name, count in counts.items())
 
 
 @dataclass(frozen=True, repr=False)
@@ -95,14 +92,13 @@ class Comparison:
     leader: str
     scoreboards: tuple[Scoreboard, ...]
     results: dict[str, Result] = field(compare=False)  # the baseline, then the best
+    signature: Signature | None  # where all have the same
 
     def __repr__(self) -> str:
         found = sum(difference.better is not None for difference in self.differences)
-        warned = sum(map(bool, self.scoreboards[0].warnings.values()))
         return (
             f"<Comparison{' (UNOFFICIAL)' if self.unofficial else ''} of {len(self.results)} "
-            f"systems{f', {warned} with warnings' if warned else ''}: "
-            f"{found} of {counted(len(self.differences), 'difference')} significant>"
+            f"systems: {found} of {counted(len(self.differences), 'difference')} significant>"
         )
 
     def _repr_html_(self) -> str:
@@ -112,10 +108,9 @@ class Comparison:
             [name, warnings[name], *(scores[c.key].marked(c, "best ") for c in self.columns)]
             for name, scores in board.systems.items()
         ]
-        cut = f"The first {_ROWS_IN_NOTEBOOK} of {len(rows)}." if rows[_ROWS_IN_NOTEBOOK:] else ""
-        caption = " ".join(filter(None, [self.legend(), cut, *self.notes, self._reasons()]))
+        caption = " ".join([self.legend(), *self.notes, self._reasons()])
         headers = ["System", "Warnings", *(column.key for column in self.columns)]
-        return visible(html_table(caption, headers, rows[:_ROWS_IN_NOTEBOOK]))
+        return visible(html_table(caption, headers, rows))
 
     @property
     def correction(self) -> str:
@@ -168,16 +163,8 @@ class Comparison:
         return records
 
     def to_json(self) -> str:
-        data = {
-            "format": FORMAT,
-            "official": not self.unofficial,
-            "unofficial": self.unofficial,
-            "resamples": self.resamples,
-            "seed": self.seed,
-            "baseline": self.baseline,
-            "correction": self.correction,
-            "comparisons": self.differences,
-            "scoreboards": self.scoreboards,
-            "notes": self.notes,
-        }
-        return json.dumps(data, indent=1, allow_nan=False, default=vars) + "\n"
+        data = {"format": 2, "official": not self.unofficial}
+        for key in "unofficial", "resamples", "seed", "baseline", "correction", "notes":
+            data[key] = getattr(self, key)
+        tables = {"comparisons": self.differences, "scoreboards": self.scoreboards}
+        return json.dumps(data | tables, indent=1, allow_nan=False, default=vars) + "\n"

@@ -10,7 +10,7 @@ from itertools import product
 
 import numpy as np
 
-from layscore.results.resampling import Floats, Sample
+from layscore.results.resampling import TAIL, Floats, Sample
 
 ALPHA = 0.05
 _ENUMERATED = 12  # with no more differing examples, every swap is counted
@@ -139,3 +139,24 @@ def paired_tests(shares: Floats, baseline: int | None) -> tuple[Floats, Floats]:
     p[others, baseline] = p_values(gaps(shares[others], shares[baseline]))
     adjusted[others, baseline] = holm(p[others, baseline])
     return p, adjusted
+
+
+class Intervals:
+    """95% paired bootstrap intervals. Drawn scores are kept as small offsets, in half the room."""
+
+    def __init__(self, sample: Sample, resamples: int, seed: int) -> None:
+        self.scores = sample.observed().mean(axis=0)
+        self._offsets = np.empty((*self.scores.shape, resamples), dtype=np.float32)
+        done = 0
+        for batch in sample.drawn(resamples, seed):
+            window = slice(done, done := done + batch.shape[1])
+            self._offsets[..., window] = np.moveaxis(batch.mean(axis=0) - self.scores, 0, -1)
+
+    def of(self, system: int, column: int, less: int | None = None) -> tuple[float, float]:
+        """For a system's score, or for that `less` another system's."""
+        score, drawn = self.scores[system, column], self._offsets[system, column]
+        if less is not None:
+            score, drawn = score - self.scores[less, column], drawn - self._offsets[less, column]
+        positions = np.array([TAIL, 1 - TAIL]) * (len(drawn) - 1)
+        low, high = (score + np.interp(positions, np.arange(len(drawn)), np.sort(drawn))).tolist()
+        return low, high

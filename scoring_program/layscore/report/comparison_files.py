@@ -1,51 +1,120 @@
-"""The files that `layscore compare --out` writes."""
+"""A comparison in each format of `layscore compare`, and the files of its `--out`."""
 
 import json
 from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
 from layscore.files import write_files
-from layscore.ranking.compared import Comparison
-from layscore.report import comparison_text
+from layscore.ranking.compared import Comparison, Scoreboard
+from layscore.report import text_tables
 from layscore.report.explorer import explorer_data
 from layscore.report.pages import fill_template
-from layscore.report.text_tables import spreadsheet
+from layscore.report.text_tables import Section, Table, result_caption, spreadsheet, titled
+from layscore.wording import counted
 
 PAGE = "comparison.html"
-_SUFFIXES = {"json": "json", "csv": "csv", "markdown": "md", "latex": "tex"}
+_TESTS_SHOWN = {"table": 200, "markdown": 200, "latex": 40}
+
+
+def render_comparison_text(comparison: Comparison, form: str) -> str:
+    if form == "json":
+        return comparison.to_json()
+    if form == "csv":
+        return spreadsheet(comparison.records())
+    tables, sections = _tables(comparison, has_bold=form != "table"), comparison_remarks(comparison)
+    if (count := len(comparison.differences)) <= _TESTS_SHOWN[form]:
+        tables.append(_tests(comparison))
+    else:
+        sections.append(("Tests", [f"--format csv lists all {count:,}, with their intervals."]))
+    return text_tables.LAYOUTS[form](tables, sections)
+
+
+def comparison_remarks(comparison: Comparison) -> list[Section]:
+    warnings = comparison.scoreboards[0].warnings
+    return [
+        ("Warnings", [f"{name}: {notice}" for name in warnings for notice in warnings[name]]),
+        ("UNOFFICIAL, because of", comparison.unofficial),
+        ("Notes", comparison.notes),
+    ]
 
 
 def render_comparison(comparison: Comparison) -> str:
-    first, *others = (result.signature for result in comparison.results.values())
-    return fill_template(
-        "comparison.jinja",
-        comparison=comparison,
-        text=comparison_text,
-        explorer=explorer_data(comparison.results, comparison.columns),
-        signature=first if all(other == first for other in others) else None,
-    )
+    tables, data = _tables(comparison), explorer_data(comparison.results, comparison.columns)
+    return fill_template("comparison.jinja", comparison=comparison, tables=tables, explorer=data)
 
 
-def write_comparison(comparison: Comparison, out: Path, sources: Sequence[Path]) -> list[str]:
-    """Returns what to tell the user."""
-    files = {
-        f"comparison.{suffix}": comparison_text.render_comparison_text(comparison, form)
-        for form, suffix in _SUFFIXES.items()
-    }
+def write_comparison(comparison: Comparison, out: Path, inputs: Sequence[Path]) -> None:
+    forms = {"comparison.json": "json", "comparison.md": "markdown", "comparison.tex": "latex"}
+    files = {name: render_comparison_text(comparison, form) for name, form in forms.items()}
+    files["comparison.csv"] = spreadsheet(comparison.records())
     files["systems.csv"] = spreadsheet(comparison.score_records())
     files[PAGE] = render_comparison(comparison)
-    write_files(out, files, inputs=sources, private=[PAGE], adopted=_written_before_ledger(out))
-    return [f"Report: {out / PAGE} (it quotes the references)"]
-
-
-def _written_before_ledger(out: Path) -> list[str]:
-    """They came together, so one that was saved later than the others holds a user's edit."""
-    try:
+    # Releases before the ledger wrote them all at once, so a later one holds a user's edit.
+    ours = []
+    with suppress(OSError, ValueError, LookupError, TypeError):
         data = json.loads((out / "comparison.json").read_bytes())
-        if not (data["format"] == 1 and "comparisons" in data):
-            return []
-        names = [*(f"comparison.{suffix}" for suffix in _SUFFIXES.values()), PAGE, "systems.csv"]
-        times = {name: (out / name).stat().st_mtime for name in names if (out / name).exists()}
-    except (OSError, ValueError, LookupError, TypeError):
-        return []
-    return [name for name, time in times.items() if abs(time - times["comparison.json"]) < 60]
+        if data["format"] == 1 and "comparisons" in data:
+            times = {name: (out / name).stat().st_mtime for name in files if (out / name).exists()}
+            ours = [name for name in times if abs(times[name] - times["comparison.json"]) < 60]
+    write_files(out, files, inputs=inputs, private=[PAGE], adopted=ours)
+
+
+def _tables(comparison: Comparison, has_bold: bool = True) -> list[Table]:
+    """The main one first."""
+    scores = [_scores(comparison, board, has_bold) for board in comparison.scoreboards]
+    return [*scores, _tallies(comparison)]
+
+
+def _table(
+    comparison: Comparison, title: str, caption: str, labels: list[str], rows: list[list[str]]
+) -> Table:
+    """`labels` head the columns that come before the scores."""
+    headers = [*labels, *map(text_tables.column_heading, comparison.columns)]
+    warnings = comparison.scoreboards[0].warnings
+    counts = {name: counted(len(found), "warning") for name, found in warnings.items() if found}
+    title = titled(title, comparison.unofficial)
+    return Table(title, caption.strip(), headers, rows, tuple(range(len(labels))), warnings=counts)
+
+
+def _scores(comparison: Comparison, board: Scoreboard, has_bold: bool) -> Table:
+    columns, rows, best = comparison.columns, [], set[tuple[int, int]]()
+    for row, (name, cells) in enumerate(board.systems.items()):
+        marked = [cells[c.key].marked(c, "" if has_bold else "best ") for c in columns]
+        rows.append([name, *marked, f"{board.words[name]:.0f}" if name in board.words else ""])
+        best |= {(row, index) for index, cell in enumerate(cells.values(), 1) if cell.best}
+    caption = result_caption(comparison.results[comparison.leader], columns, not board.dataset)
+    caption += f"{' The best is in bold.' if has_bold else ''} {comparison.legend()}"
+    if board.reference_words:
+        caption += f" Words is the mean length; the references have {board.reference_words:.0f}."
+    if any((named := board.warning_names()).values()):
+        caption += " [!] holds a system's warnings, and on how many summaries."
+    title = f"Scores on {board.title}" if board.dataset else "Scores"
+    table = _table(comparison, title, caption, ["System"], rows)
+    return replace(table, headers=[*table.headers, "Words"], best=frozenset(best), warnings=named)
+
+
+def _tallies(comparison: Comparison) -> Table:
+    rows = [
+        [name, *(f"{c.wins}/{c.ties}/{c.losses}" if c.against != name else "" for c in by.values())]
+        for name, by in comparison.scoreboards[0].systems.items()
+        if name != comparison.baseline
+    ]
+    rival = comparison.baseline or "the column's best"
+    caption = f"The examples on which a system is better than {rival}, level with it, and worse."
+    return _table(comparison, "Wins, ties and losses", caption, ["System"], rows)
+
+
+def _tests(comparison: Comparison) -> Table:
+    columns, rows = {column.key: column for column in comparison.columns}, []
+    for test in comparison.differences:
+        column, numbers = columns[test.column], (test.score_a, test.score_b, test.difference)
+        *scores, low, high = (f"{n:z.{column.decimals}f}" for n in (*numbers, *test.interval))
+        chances = (f"{p:.4f}" if p >= 5e-5 else "<0.0001" for p in (test.p, test.p_corrected))
+        names = test.a, test.b, text_tables.column_heading(column)
+        rows.append([*names, *scores, f"{low} to {high}", *chances, test.better or ""])
+    drawn = f"Intervals are from {comparison.resamples:,} paired resamples, seed {comparison.seed}."
+    table = _table(comparison, "Paired comparison", f"{comparison.method} {drawn}", [], rows)
+    headers = ["A", "B", "Column", "Score A", "Score B", "A - B", "95% interval", "p"]
+    return replace(table, headers=[*headers, "Corrected p", "Better"], text_columns=(0, 1, 2, 9))

@@ -58,6 +58,10 @@ class Table:
 Section = tuple[str, Sequence[str]]  # a heading and its lines; left out when it has none
 
 
+def column_heading(column: Column) -> str:
+    return f"{column.title} {ARROWS[column.direction]}"
+
+
 def titled(title: str, unofficial: Sequence[str]) -> str:
     return f"UNOFFICIAL: {title}" if unofficial else title
 
