@@ -26,12 +26,14 @@ sys.exit(f'torch {torch.__version__} is not a CUDA build. For a CPU image, set R
 RUN --mount=type=bind,target=/context \
     pip install --no-cache-dir --constraint constraints.txt ".[neural,fast]"
 
-# PROTOCOL is a built-in name or a phase's protocol.yaml. MODEL replaces one model: METRIC=NAME.
+# PROTOCOL lists built-in names or phases' protocol.yaml. MODEL replaces one model: METRIC=NAME.
 # A model that is named by a path travels in the bundle, or lies on the worker.
 ARG PROTOCOL=biolaysumm
 ARG MODEL=
 RUN --mount=type=bind,target=/context \
-    layscore models --skip-local --protocol "${PROTOCOL}" ${MODEL:+--model "${MODEL}"} \
+    for protocol in ${PROTOCOL}; do \
+        layscore models --skip-local --protocol "${protocol}" ${MODEL:+--model "${MODEL}"} || exit; \
+    done \
     && mkdir -p "${HF_HOME}" && chmod -R a+rX "${HF_HOME}"
 
 ENV HF_HUB_OFFLINE=1

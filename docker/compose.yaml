@@ -1,13 +1,15 @@
 # Codabench compute workers, one for each GPU of this host. See docs/organiser.md.
 #
 #   echo 'BROKER_URL=<the broker URL of your queue>' > docker/.env
+#   echo 'CODABENCH_VERSION=<the version of your site, such as v1.25>' >> docker/.env
 #   docker compose -f docker/compose.yaml up -d gpu0 gpu1
 #
 # Name as many services as the host has GPUs; for more than four, copy the last one.
 name: layscore-workers
 
 x-worker: &worker
-  image: codalab/codabench-compute-worker:latest
+  # A site and a worker of different versions name a job's files differently.
+  image: codalab/codabench-compute-worker:${CODABENCH_VERSION:?put the version of your site in docker/.env}
   restart: unless-stopped
   logging:
     options: {max-size: 50m, max-file: "3"}
@@ -17,6 +19,7 @@ x-environment: &environment
   # Any value turns TLS on. For a broker without it, put an empty BROKER_USE_SSL= in docker/.env.
   BROKER_USE_SSL: ${BROKER_USE_SSL-True}
   CONTAINER_ENGINE_EXECUTABLE: docker
+  DOCKER_IMAGE_TAG: ${CODABENCH_VERSION}  # or a newer worker logs that it is behind :latest
   USE_GPU: "true"
   # Scoring needs no network, and a participant's code should have none.
   COMPETITION_CONTAINER_NETWORK_DISABLED: "true"

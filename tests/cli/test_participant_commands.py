@@ -1,5 +1,6 @@
 """`layscore check`, `pack` and `baseline`."""
 
+import shutil
 import subprocess
 import sys
 import zipfile
@@ -91,6 +92,28 @@ def test_pack_keeps_the_earlier_zip_when_it_refuses(tmp_path, capsys, files, fau
     assert layscore(f"pack {' '.join(files)}") == 3
     assert fault in capsys.readouterr().err
     assert (tmp_path / "submission.zip").read_text() == "earlier"
+
+
+@pytest.mark.parametrize("is_ours", [False, True])
+def test_pack_never_replaces_its_own_source(tmp_path, capsys, is_ours):
+    write(tmp_path / "run", {**CLEAN, "notes.md": "Only here."})
+    if is_ours:
+        assert layscore("pack run") == 0
+    else:
+        shutil.make_archive("submission", "zip", "run")
+    before = members("submission.zip")
+    assert layscore("pack submission.zip") == 4
+    assert "would overwrite an input" in capsys.readouterr().err
+    assert layscore("pack run") == (0 if is_ours else 4)
+    assert members("submission.zip") == before
+
+
+def test_a_baseline_replaces_only_what_layscore_wrote(tmp_path, capsys):
+    assert layscore("baseline lead --out run") == layscore("baseline abstract --out run") == 0
+    write(tmp_path / "run", CLEAN)
+    assert layscore("baseline lead --out run") == 4
+    assert "plos.txt" in capsys.readouterr().err
+    assert (tmp_path / "run/plos.txt").read_text() == CLEAN["plos.txt"]
 
 
 def test_the_abstract_and_lead_baselines(tmp_path):

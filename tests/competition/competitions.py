@@ -1,14 +1,16 @@
 """Small competitions in a temporary folder, made from the repository's own files."""
 
+import contextlib
 import io
 import json
 import zipfile
 from pathlib import Path
+from types import SimpleNamespace
+from unittest import mock
 
 import yaml
 
-from layscore.competition.bundle import build_bundles
-from layscore.competition.prepare import prepare_phase
+from layscore.cli.main import main
 
 ROOT = Path(__file__).parents[2]
 SAMPLE = ROOT / "reference_data" / "sample"
@@ -35,6 +37,30 @@ def write_records(path, records):
     return path
 
 
+def layscore(*words):
+    with (
+        contextlib.redirect_stdout(io.StringIO()) as out,
+        contextlib.redirect_stderr(io.StringIO()) as err,
+    ):
+        code = main(list(map(str, words)))
+    return SimpleNamespace(code=code, out=out.getvalue(), err=err.getvalue())
+
+
+def prepare(sources, out, phase="test", protocol=None, *flags):
+    flags = [*flags, "--protocol", protocol] if protocol else flags
+    ran = layscore("prepare", *sources, "--phase", phase, "--out", out, *flags)
+    return SimpleNamespace(**vars(ran), references=out / "references", public=out / "public")
+
+
+def every_member(content, place=""):
+    """Of a zip, and of the zips and wheels inside it."""
+    for name, member in unzip(content).items():
+        if name.endswith((".zip", ".whl")):
+            yield from every_member(member, f"{place}{name}/")
+        else:
+            yield place + name, member
+
+
 def unzip(content):
     with zipfile.ZipFile(io.BytesIO(content)) as archive:
         return {name: archive.read(name) for name in archive.namelist()}
@@ -43,7 +69,7 @@ def unzip(content):
 class Organiser:
     """Prepares two phases, and edits a copy of the repository's competition.yaml."""
 
-    def __init__(self, folder, protocol=None, validation=None, test=None):
+    def __init__(self, folder, protocol=None, validation=None, test=None, live=False):
         self.folder = folder
         self.settings = yaml.safe_load((ROOT / "competition.yaml").read_text())
         del self.settings["leaderboard"]
@@ -54,8 +80,9 @@ class Organiser:
             ("validation", self.validation, validation),
             ("test", self.test, test),
         ):
-            sources = [source or SAMPLE / name]
-            prepare_phase(sources, folder / name, is_test=name == "test", protocol=protocol)
+            flags = ["--live"] if live and name == "test" else []
+            ran = prepare([source or SAMPLE / name], folder / name, name, protocol, *flags)
+            assert ran.code == 0, ran.err
             phase["scoring_program"] = str(ROOT / "scoring_program")
             phase["reference_data"] = f"{name}/references"
             phase["public_data"] = f"{name}/public"
@@ -64,10 +91,19 @@ class Organiser:
         path = self.folder / phase / "references" / "protocol.yaml"
         path.write_text(yaml.safe_dump({**yaml.safe_load(path.read_text()), **changes}))
 
-    def build(self):
+    def bundle_command(self, tries_samples=False):
+        """Trying the samples takes four processes, so only the tests that are about it do."""
         source = self.folder / "competition.yaml"
         source.write_text(yaml.safe_dump(self.settings, sort_keys=False))
-        return build_bundles(source, self.folder / "dist")
+        skipping = mock.patch("layscore.competition.bundle._try_sample")
+        with contextlib.nullcontext() if tries_samples else skipping:
+            return layscore("bundle", source, "--out", self.folder / "dist")
+
+    def build(self, tries_samples=False):
+        """Return the warnings."""
+        ran = self.bundle_command(tries_samples)
+        assert ran.code == 0, ran.err
+        return ran.err.splitlines()
 
     def bundle(self, platform):
         return Bundle(self.folder / "dist" / f"{platform}.zip")

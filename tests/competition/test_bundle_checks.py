@@ -1,13 +1,13 @@
 """What `layscore bundle` refuses, warns of, and keeps away from participants."""
 
 import html
+import re
 import shutil
 from datetime import date, datetime
 
 import pytest
 
 from layscore.competition import bundle
-from layscore.errors import SetupError
 from layscore.protocols import builtin_files, load_protocol
 from tests.competition.competitions import ROOT, SAMPLE, Organiser, read_records, write_records
 
@@ -20,11 +20,11 @@ def organiser(tmp_path):
     return Organiser(tmp_path)
 
 
-def assert_refused(organiser, reason):
-    with pytest.raises(SetupError, match=reason) as refusal:
-        organiser.build()
+def assert_refused(organiser, reason, tries_samples=False):
+    ran = organiser.bundle_command(tries_samples)
+    assert ran.code == 4 and re.search(reason, ran.err), ran.err
     assert not (organiser.folder / "dist").exists()
-    assert HIDDEN[0]["lay_summary"][:30] not in str(refusal.value)
+    assert HIDDEN[0]["lay_summary"][:30] not in ran.err
 
 
 def organiser_for(name, folder):
@@ -45,7 +45,7 @@ def test_every_builtin_protocol_builds_unless_it_has_uncomputable_columns(name, 
     if uncomputable := [column.key for column in protocol.columns if not column.metric]:
         assert_refused(organiser, f"{name} cannot compute {', '.join(uncomputable)}")
         return
-    warnings = organiser.build().warnings
+    warnings = organiser.build()
     assert not any("unofficial" in warning for warning in warnings)
     for platform in ("codalab", "codabench"):
         assert organiser.bundle(platform).column_keys == list(protocol.keys)
@@ -72,7 +72,7 @@ def test_every_builtin_protocol_builds_unless_it_has_uncomputable_columns(name, 
         ("test", "reference_data", "absent", "Phase Test: reference_data: .* is no folder"),
         ("test", "reference_data", "test/public", "no reference in"),
         ("test", "public_data", "validation/public", "does not hold the examples of"),
-        ("test", "public_data", "test/references", "line 1, field lay_summary: participants"),
+        ("test", "public_data", "test/references", "holds references, which this phase hides"),
         ("validation", "scoring_program", str(ROOT), "Cannot read .*metadata"),
     ],
 )
@@ -87,7 +87,7 @@ def test_bad_settings_are_refused(organiser, where, key, value, reason):
         ("test", {"extends": "biolaysumm-2023"}, "columns differ from Validation's"),
         ("test", {"phase": {"time_limit": 3600}}, "kills a run after 3600 s"),
         ("validation", {"phase": {"blind": True}}, "prepared to be public"),
-        ("test", {"metrics": {"factcc": {"model": "../factcc"}}}, "cannot travel"),
+        ("validation", {"metrics": {"factcc": {"model": "../factcc"}}}, "cannot travel"),
     ],
 )
 def test_bad_protocols_are_refused(organiser, phase, changes, reason):
@@ -119,7 +119,7 @@ def test_a_newer_format_is_refused(organiser):
 def test_references_without_articles_are_refused(organiser):
     records = [{**record, "article": ""} for record in HIDDEN]
     write_records(organiser.folder / "test/references/PLOS_test.jsonl", records)
-    assert_refused(organiser, "record 1: no article, which bartscore, factcc must read")
+    assert_refused(organiser, "record 1 has no article, and bartscore, factcc must read")
 
 
 def test_public_inputs_in_another_order_are_refused(organiser):
@@ -134,6 +134,68 @@ def test_the_same_data_in_both_phases_is_a_leak(tmp_path):
     assert_refused(organiser, "validation.public.*hidden reference 1 of plos in phase Test")
 
 
+@pytest.mark.parametrize(
+    "edit",
+    [str, lambda text: text.upper().replace(".", " ."), lambda text: text.partition("\n")[2]],
+    ids=["the same", "respaced", "without its abstract"],
+)
+def test_a_hidden_article_that_is_public_with_an_edited_reference_is_a_leak(tmp_path, edit):
+    official = shutil.copytree(SAMPLE / "validation", tmp_path / "official")
+    twin = {"id": "new", "article": edit(HIDDEN[1]["article"]), "lay_summary": "In other words."}
+    write_records(official / "eLife_val.jsonl", [*read_records(official / "eLife_val.jsonl"), twin])
+    reason = "Record 2 of plos in phase Test .* Validation publishes .* record 4 of elife"
+    assert_refused(Organiser(tmp_path, validation=official), reason)
+
+
+def test_articles_that_share_only_their_small_print_are_no_leak(tmp_path):
+    small_print = " ".join(f"Clause {number} of the licence applies." for number in range(400))
+    for path in [*SAMPLE.glob("validation/*.jsonl"), *SAMPLE.glob("test/*.jsonl")]:
+        records = [r | {"article": f"{r['article']} {small_print}"} for r in read_records(path)]
+        write_records(tmp_path / "official" / path.parent.name / path.name, records)
+    sources = (tmp_path / "official" / phase for phase in ("validation", "test"))
+    assert Organiser(tmp_path, None, *sources).bundle_command().code == 0
+
+
+def test_references_that_were_left_in_the_scoring_program_are_a_leak(organiser):
+    program = shutil.copytree(ROOT / "scoring_program", organiser.folder / "program")
+    shutil.copy(SAMPLE / "test/PLOS_test.jsonl", program)
+    organiser.test["scoring_program"] = "program"
+    assert_refused(organiser, "scoring_program_2.zip/PLOS_test.jsonl: participants could read")
+
+
+@pytest.mark.parametrize("lost", ["prepared.yaml", "protocol.yaml"])
+def test_hidden_references_are_blind_unless_their_protocol_says_otherwise(organiser, lost):
+    (organiser.folder / "test/references/protocol.yaml").write_text("extends: biolaysumm")
+    (organiser.folder / "test/references" / lost).unlink()
+    organiser.build()
+    assert (
+        b"lay_summary"
+        not in organiser.bundle("codalab").archive(1, "reference_data")["PLOS_test.jsonl"]
+    )
+
+
+def test_a_users_own_zip_is_never_replaced(organiser):
+    organiser.build()
+    organiser.build()
+    shutil.make_archive(organiser.folder / "dist/codabench", "zip", SAMPLE / "systems")
+    ran = organiser.bundle_command()
+    assert ran.code == 4 and "did not write" in ran.err and "codabench.zip" in ran.err
+    assert "/codalab.zip" in (organiser.folder / "dist/.gitignore").read_text().split()
+
+
+def test_the_evaluation_page_states_fixed_scales_with_their_anchors(tmp_path):
+    organiser = Organiser(tmp_path, "biolaysumm-robust")
+    organiser.build()
+    codalab = organiser.bundle("codalab")
+    page = codalab.members[codalab.settings["html"]["evaluation"]].decode()
+    for column in load_protocol("biolaysumm-robust").columns:
+        assert re.search(
+            f"<td>{column.title}</td>.*<td>{column.anchors[0]:g}</td><td>{column.anchors[1]:g}</td>",
+            page,
+        )
+    assert "fixed scale" in page and "rescaled" not in page and "depends on all" not in page
+
+
 def test_a_reference_on_a_page_is_a_leak_however_it_is_spaced(organiser):
     quoted = html.escape(HIDDEN[1]["lay_summary"].upper().replace(".", " .\n"))
     (organiser.folder / "faq.html").write_text(f"<p>For example: {quoted}</p>")
@@ -145,7 +207,7 @@ def test_a_reference_on_a_page_is_a_leak_however_it_is_spaced(organiser):
     ("name", "content", "reason"),
     [
         ("notes.txt", HIDDEN[0]["lay_summary"], "starting_kit_1.zip/notes.txt: participants"),
-        ("sample_submission.zip", None, "(?s)refuses the kit's own sample.*plos"),
+        ("sample_submission.zip", None, "(?s)checker fails on the sample.*plos"),
     ],
     ids=["leak", "bad sample"],
 )
@@ -153,7 +215,7 @@ def test_a_faulty_kit_is_refused(organiser, monkeypatch, name, content, reason):
     empty_zip, build_kit = b"PK\x05\x06" + bytes(18), bundle.build_kit
     member = {name: content.encode() if content else empty_zip}
     monkeypatch.setattr(bundle, "build_kit", lambda *a, **k: build_kit(*a, **k) | member)
-    assert_refused(organiser, reason)
+    assert_refused(organiser, reason, tries_samples=True)
 
 
 def test_an_article_that_quotes_its_summary_warns_but_most_is_a_leak(tmp_path):
@@ -167,7 +229,7 @@ def test_an_article_that_quotes_its_summary_warns_but_most_is_a_leak(tmp_path):
         return Organiser(tmp_path, "wcep", validation, test)
 
     assert_refused(quoting(2), "hold 2 of the 2 hidden references")
-    assert "hold 1 of the 2 hidden references of wcep" in quoting(1).build().warnings[-1]
+    assert "hold 1 of the 2 hidden references of wcep" in quoting(1).build()[-1]
 
 
 def test_dates_become_utc_and_typed_text_stays_text(organiser):
@@ -181,29 +243,39 @@ def test_dates_become_utc_and_typed_text_stays_text(organiser):
     assert b"&lt;b&gt;&#36;5 or &#36;6" in codabench.members[codabench.settings["pages"][0]["file"]]
 
 
-def test_stand_ins_missing_models_and_a_stale_block_are_warned_of(organiser):
-    organiser.settings["leaderboard"] = {"columns": {}}
-    models = {
-        "factcc": "facebook/bart-large-mnli",
-        "bartscore": "./led",
-        "bertscore": "/app/data/b",
-    }
-    organiser.edit_protocol("test", metrics={k: {"model": v} for k, v in models.items()})
-    warnings = "\n".join(organiser.build().warnings)
-    assert "leaderboard block differs" in warnings
+def test_stand_ins_and_models_that_do_not_travel_are_warned_of(organiser):
+    models = {"factcc": {"model": "facebook/bart-large-mnli"}, "bertscore": {"model": "/app/b"}}
+    organiser.edit_protocol("validation", metrics=models)
+    organiser.edit_protocol("test", metrics={"bartscore": {"model": "./led"}})
+    warnings = "\n".join(organiser.build())
     assert "unofficial" in next(w for w in warnings.split("\n") if "bart-large-mnli" in w)
-    assert f"no model in {organiser.folder / 'test/references/led'}" in warnings
-    assert "/app/data/b is not in the bundle" in warnings
-    assert "workers would lack FacebookAI/roberta-large" in warnings
+    assert "/app/b is not in the bundle" in warnings
+    assert f"no model at {organiser.folder / 'test/references/led'}" in warnings
+
+
+def test_a_missing_model_is_refused(organiser):
+    organiser.edit_protocol("validation", metrics={"bartscore": {"model": "./led"}})
+    reason = "(?s)Validation: score.py fails.*no model in .*validation.references.led"
+    assert_refused(organiser, reason, tries_samples=True)
+
+
+def test_a_checkpoint_without_the_tokenizer_that_it_needs_offline_is_refused(
+    organiser, tiny_models
+):
+    organiser.edit_protocol("validation", metrics={"factcc": {"model": "./factcc"}})
+    only_weights = shutil.ignore_patterns("*token*", "vocab*", "merges*")
+    folder = organiser.folder / "validation/references/factcc"
+    shutil.copytree(tiny_models["factcc"], folder, ignore=only_weights)
+    assert_refused(organiser, "(?s)score.py fails.*(tokenizer|vocab)", tries_samples=True)
 
 
 @pytest.mark.parametrize("model", ["./models/head.ckpt", "./models"])
 def test_a_model_that_is_one_file_travels_with_the_references(organiser, model):
-    organiser.edit_protocol("test", metrics={"factcc": {"model": model}})
-    (organiser.folder / "test/references/models").mkdir()
-    (organiser.folder / "test/references/models/head.ckpt").write_bytes(b"weights")
-    assert not [warning for warning in organiser.build().warnings if "no model in" in warning]
-    references = organiser.bundle("codabench").archive(1, "reference_data")
+    organiser.edit_protocol("validation", metrics={"factcc": {"model": model}})
+    (organiser.folder / "validation/references/models").mkdir()
+    (organiser.folder / "validation/references/models/head.ckpt").write_bytes(b"weights")
+    organiser.build()
+    references = organiser.bundle("codabench").archive(0, "reference_data")
     assert references["models/head.ckpt"] == b"weights"
 
 
@@ -212,14 +284,14 @@ def test_a_real_setup_is_quiet_and_its_cache_travels_with_the_references_only(tm
         records = [{**record, "invented": False} for record in read_records(path)]
         write_records(tmp_path / "official" / path.parent.name / path.name, records)
     organiser = Organiser(
-        tmp_path, None, *(tmp_path / "official" / p for p in ("validation", "test"))
+        tmp_path, None, *(tmp_path / "official" / p for p in ("validation", "test")), live=True
     )
     organiser.settings["competition_docker_image"] = "laylab/layscore:1.0"
     entry = tmp_path / "test/references/cache/layscore-v1/ab/abcd"
     entry.parent.mkdir(parents=True)
     entry.write_bytes(b"embedding")
     shutil.copytree(tmp_path / "test/references/cache", tmp_path / "test/public/cache")
-    assert organiser.build().warnings == []
+    assert organiser.build() == []
     codalab = organiser.bundle("codalab")
     assert codalab.archive(1, "reference_data")["cache/layscore-v1/ab/abcd"] == b"embedding"
     for key in ("public_data", "starting_kit", "scoring_program"):
@@ -228,11 +300,13 @@ def test_a_real_setup_is_quiet_and_its_cache_travels_with_the_references_only(tm
 
 def test_a_time_limit_that_a_cpu_cannot_hold_is_warned_of_unless_a_gpu_is_required(organiser):
     def warnings():
-        return [warning for warning in organiser.build().warnings if "CPU cores" in warning]
+        return [warning for warning in organiser.build() if "CPU cores" in warning]
 
     assert warnings() == []
     organiser.test["execution_time_limit"] = 20
+    assert warnings() == []  # a blind phase runs no model
+    organiser.validation["execution_time_limit"] = 20
     [warning] = warnings()
-    assert "4 summaries, and the limit is 19 s" in warning
-    organiser.test["gpu"] = True
+    assert "6 summaries, and the limit is 19 s" in warning
+    organiser.validation["gpu"] = True
     assert warnings() == []

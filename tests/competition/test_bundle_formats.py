@@ -1,5 +1,6 @@
 """The out-of-the-box bundles against the rules of each platform's upload code."""
 
+import re
 import shutil
 import subprocess
 
@@ -7,11 +8,17 @@ import pytest
 import yaml
 
 from layscore.cli.main import main
-from layscore.competition.bundle import build_bundles
 from layscore.competition.dialects import codalab_leaderboard
-from layscore.competition.prepare import prepare_phase
 from layscore.protocols import load_protocol
-from tests.competition.competitions import ROOT, SAMPLE, Bundle, read_records
+from tests.competition.competitions import (
+    ROOT,
+    SAMPLE,
+    Bundle,
+    every_member,
+    layscore,
+    prepare,
+    read_records,
+)
 
 COLUMNS = [
     ("ROUGE1", "desc", 2),
@@ -34,17 +41,20 @@ leaderboard_management_mode"""
 
 @pytest.fixture(scope="module")
 def built(tmp_path_factory):
-    return build_bundles(ROOT / "competition.yaml", tmp_path_factory.mktemp("dist"))
+    out = tmp_path_factory.mktemp("dist")
+    ran = layscore("bundle", ROOT / "competition.yaml", "--out", out)
+    assert ran.code == 0, ran.err
+    return out / "codalab.zip", out / "codabench.zip"
 
 
 @pytest.fixture(scope="module")
 def codalab(built):
-    return Bundle(built.files[0])
+    return Bundle(built[0])
 
 
 @pytest.fixture(scope="module")
 def codabench(built):
-    return Bundle(built.files[1])
+    return Bundle(built[1])
 
 
 @pytest.fixture(params=["codalab", "codabench"])
@@ -60,9 +70,9 @@ def test_the_leaderboard_block_is_not_stale():
 
 @pytest.mark.parametrize(("phase", "public"), [("validation",) * 2, ("test", "test-public")])
 def test_the_sample_is_what_prepare_writes(tmp_path, phase, public):
-    prepared = prepare_phase([SAMPLE / phase], tmp_path, is_test=phase == "test")
+    prepared = prepare([SAMPLE / phase], tmp_path, phase)
     for made, kept in ((prepared.references, phase), (prepared.public, public)):
-        for path in made.iterdir():
+        for path in made.glob("[!.]*"):
             assert path.read_bytes() == (SAMPLE / kept / path.name).read_bytes()
 
 
@@ -118,13 +128,28 @@ def test_layout(bundle):
         assert "check.py" in bundle.archive(phase, "starting_kit")
 
 
-def test_only_the_validation_references_can_be_downloaded(bundle):
-    for index, (name, is_public) in enumerate([("validation", True), ("test", False)]):
-        for path in (SAMPLE / name).glob("*.jsonl"):
-            assert bundle.archive(index, "reference_data")[path.name] == path.read_bytes()
-            for key in ("public_data", "starting_kit"):
-                download = b"".join(bundle.archive(index, key).values()).decode(errors="replace")
-                assert {r["lay_summary"] in download for r in read_records(path)} == {is_public}
+def test_no_member_of_the_default_bundles_holds_hidden_text(built):
+    def phrases(text):
+        words = re.findall(r"\w+", text.lower())
+        return set(zip(*(words[start:] for start in range(6)), strict=False))
+
+    def answers(phase):
+        records = [r for path in (SAMPLE / phase).glob("*.jsonl") for r in read_records(path)]
+        return [phrases(record["lay_summary"]) - phrases(record["article"]) for record in records]
+
+    for path in built:
+        members = dict(every_member(path.read_bytes()))
+        assert any(".whl/" in name for name in members)
+        held = set().union(*(phrases(m.decode(errors="replace")) for m in set(members.values())))
+        assert all(own and not own & held for own in answers("test"))
+        assert all(own & held for own in answers("validation"))  # so the search can find them
+
+
+def test_participants_can_download_the_validation_references(bundle):
+    for path in (SAMPLE / "validation").glob("*.jsonl"):
+        assert bundle.archive(0, "reference_data")[path.name] == path.read_bytes()
+        assert bundle.archive(0, "public_data")[path.name] == path.read_bytes()
+        assert bundle.archive(0, "starting_kit")[f"data/{path.name}"] == path.read_bytes()
 
 
 def test_score_py_gets_a_deadline_inside_the_platforms(bundle):
@@ -137,6 +162,7 @@ def test_the_evaluation_page_explains_directions_and_the_sign(codalab):
     assert "<td>FKGL</td><td>Readability</td><td>lower</td>" in page
     assert "<td>BARTScore</td><td>Factuality</td><td>higher</td>" in page
     assert "It is negative, and -2 beats -3." in page
+    assert "lowest sum of these ranks wins" in page and "Test is blind" in page
     assert "\n\n" not in page  # a blank line would end the HTML block in Markdown
 
 
@@ -147,8 +173,9 @@ def test_a_copy_made_later_builds_the_same_bytes_and_warns(built, tmp_path, monk
     (tmp_path / "scoring_program" / "score.py").chmod(0o700)
     (tmp_path / "scoring_program" / ".DS_Store").write_text("litter")
     monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr("layscore.competition.bundle._try_sample", lambda *_: None)
     assert main(["bundle"]) == 0
-    for path in built.files:
+    for path in built:
         assert (tmp_path / "dist" / path.name).read_bytes() == path.read_bytes()
     warnings = capsys.readouterr().err.splitlines()
     assert ["placeholder" in line for line in warnings] == [True, False, False]

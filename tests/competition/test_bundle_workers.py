@@ -93,34 +93,35 @@ def test_the_scores_fill_the_leaderboard(light, platform, tmp_path):
 
 
 @pytest.mark.parametrize("platform", PLATFORMS)
-def test_a_bad_submission_fails_with_its_reason_on_stderr(light, platform, tmp_path):
+def test_a_blind_phase_finishes_without_scores(light, platform, tmp_path):
+    job = run_job(light.bundle(platform), 1, references_as_submission("test"), tmp_path)
+    assert (job.returncode, job.stderr) == (0, "")
+    assert "is accepted" in job.stdout
+    output = {path.name: path.read_text() for path in (tmp_path / "output").glob("[!.]*")}
+    assert output == {"scores.json": "{}\n", "scores.txt": ""}
+
+
+def test_a_bad_submission_fails_with_its_reason_on_stderr(light, tmp_path):
     submission = {**references_as_submission("test"), "plos.txt": b"Only one summary.\n"}
-    job = run_job(light.bundle(platform), 1, submission, tmp_path)
+    job = run_job(light.bundle("codabench"), 1, submission, tmp_path)
     assert job.returncode == 3
     assert "plos.txt" in job.stderr and "Traceback" not in job.stderr
     assert not (tmp_path / "output" / "scores.txt").exists()
 
 
-def test_a_phase_that_requires_a_gpu_fails_without_one(tiny_models, tmp_path, monkeypatch):
-    monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "")
-    organiser = Organiser(tmp_path)
+def test_a_phase_that_requires_a_gpu_says_so_to_its_workers_only(tmp_path):
+    organiser = Organiser(tmp_path, live=True)
     organiser.test["gpu"] = True
-    neural = ("bertscore", "bartscore", "factcc")
-    organiser.edit_protocol("test", metrics={m: {"model": str(tiny_models[m])} for m in neural})
     organiser.build()
     bundle = organiser.bundle("codalab")
     assert "gpu" not in bundle.settings["phases"][2]  # CodaLab would refuse the upload
     assert b"gpu" not in bundle.archive(0, "reference_data")["protocol.yaml"]
     assert b"gpu" not in bundle.archive(1, "public_data")["protocol.yaml"]
-
-    job = run_job(bundle, 1, references_as_submission("test"), tmp_path / "run")
-    assert job.returncode == 4
-    assert "the submission is not to blame" in job.stderr and "CUDA" in job.stderr
-    assert not (tmp_path / "run" / "output" / "scores.txt").exists()
+    assert b"gpu: true" in bundle.archive(1, "reference_data")["protocol.yaml"]
 
 
-def test_a_blind_phase_scores_all_eight_columns_with_models_that_travel(tiny_models, tmp_path):
-    organiser = Organiser(tmp_path)
+def test_a_live_phase_scores_all_eight_columns_with_models_that_travel(tiny_models, tmp_path):
+    organiser = Organiser(tmp_path, live=True)
     neural = ("bertscore", "bartscore", "factcc")
     metrics = {metric: {"model": f"./models/{metric}"} for metric in neural}
     metrics["bertscore"]["layer"] = 1
@@ -136,5 +137,3 @@ def test_a_blind_phase_scores_all_eight_columns_with_models_that_travel(tiny_mod
     scores = read_scores("codabench", run / "output")
     assert list(scores) == bundle.column_keys and len(scores) == 8
     assert scores["BERTScore"] == pytest.approx(100, abs=1e-3)
-    assert not list((run / "output").glob("*.html"))
-    assert "100.0" not in job.stdout

@@ -27,11 +27,12 @@ def test_the_image_suits_the_platforms_and_takes_in_no_files():
     assert {"ENV HF_HUB_OFFLINE=1", "ARG REQUIRE_CUDA=1"} <= set(lines)
 
 
-def test_each_worker_has_its_own_gpu_and_folder():
+def test_each_worker_has_its_own_gpu_and_folder_and_its_sites_version():
     workers = yaml.safe_load((ROOT / "docker" / "compose.yaml").read_text())["services"]
     assert len({worker["volumes"][0] for worker in workers.values()}) == len(workers) == 4
     for number, worker in enumerate(workers.values()):
         environment = worker["environment"]
+        assert worker["image"].partition(":")[2].startswith("${CODABENCH_VERSION:?")
         assert environment["USE_GPU"] == "true"
         assert environment["GPU_DEVICE"] == f"nvidia.com/gpu={number}"
         assert worker["volumes"][0] == f"{environment['HOST_DIRECTORY']}:/codabench"

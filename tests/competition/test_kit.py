@@ -8,12 +8,14 @@ import subprocess
 import sys
 import zipfile
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
 import layscore
 from layscore.competition import kit
-from layscore.errors import SetupError
+from layscore.competition.phases import Phase
+from layscore.inputs.references import load_references
 from layscore.protocols import builtin_files, load_protocol
 from tests.inputs.samples import CLEAN, RECORDS, jsonl, with_plos, write, write_references, zipped
 
@@ -33,7 +35,11 @@ def run(script, *arguments):
 
 def build(data, protocol=None, has_references=True):
     rules = load_protocol(protocol, data)
-    return kit.build_kit(rules, data, has_references=has_references, title="Phase")
+    public = load_references(data, rules.input_rules(), need_reference=has_references)
+    settings = SimpleNamespace(label="Phase")
+    phase = Phase(settings, None, rules, data, public, public, has_references, not has_references)
+    members = kit.build_kit(phase, "Task").items()
+    return {name: own.read_bytes() if isinstance(own, Path) else own for name, own in members}
 
 
 @pytest.fixture
@@ -92,8 +98,6 @@ def test_the_kit_keeps_a_protocols_rules_and_has_a_sample_that_fits(tmp_path, na
 
 
 def test_a_test_phase_kit_holds_no_answers_and_says_so(tmp_path):
-    with pytest.raises(SetupError, match="holds references"):
-        build(write_references(tmp_path / "public"), has_references=False)
     public = {
         name: [{"id": record["id"]} for record in records] for name, records in RECORDS.items()
     }

@@ -10,7 +10,7 @@ import yaml
 import layscore
 from layscore.competition.scoring_program import main
 from layscore.metrics import Scored, readability
-from layscore.runtime.likelihood import LikelihoodScorer
+from layscore.metrics._bartscore_network import BartScoreModel
 from layscore.runtime.model import Model
 from tests import workspace
 from tests.workspace import LEXICAL, ROOT, read_scores, tiny_protocol, write_submission
@@ -65,7 +65,7 @@ def test_zipped_submissions_get_all_eight_columns(platform, tiny_models):
 
 def test_no_output_holds_per_example_scores(platform):
     assert platform.run() == 0
-    assert {path.name for path in platform.out.iterdir()} == {
+    assert {path.name for path in platform.out.glob("[!.]*")} == {
         *("scores.txt", "plos_scores.txt", "elife_scores.txt"),
         *("result.json", "detailed_results.html"),
     }
@@ -77,11 +77,43 @@ def test_no_output_holds_per_example_scores(platform):
     assert "good diet" not in (platform.out / "detailed_results.html").read_text()
 
 
-def test_a_blind_phase_prints_no_score_and_writes_no_page(platform):
-    platform.use({**LEXICAL, "phase": {"blind": True}})
+def test_a_blind_phase_only_checks_and_needs_no_gpu_or_model(platform):
+    rules = {"extends": "biolaysumm", "metrics": {"bertscore": {"model": "./absent"}}}
+    platform.use({**rules, "phase": {"blind": True, "gpu": True}})
     assert platform.run() == 0
-    assert "ROUGE1" not in platform.stdout + platform.stderr
-    assert not (platform.out / "detailed_results.html").exists()
+    assert "is accepted" in platform.stdout and not re.search(
+        r"\d", platform.stdout + platform.stderr
+    )
+    assert {path.name for path in platform.out.glob("[!.]*")} == {"scores.txt", "scores.json"}
+    (platform.res / "plos.txt").write_text("Only one summary.\n")
+    assert platform.run() == 3
+
+
+def test_a_live_hidden_phase_gives_only_the_boards_decimals(platform):
+    columns = [column | {"decimals": 2} for column in LEXICAL["columns"]]
+    platform.use({**LEXICAL, "columns": columns, "phase": {"blind": False}})
+    write_submission(platform.res, lambda topic: f"{workspace.summary(topic)} Young {topic} eat.")
+    assert platform.run() == 0
+    exact = read_scores(platform.out / "scores.txt")
+    (platform.ref / "prepared.yaml").write_text("format: 1\nreferences: hidden")
+    assert platform.run() == 0
+    rounded = {key: round(score, 2) for key, score in exact.items()}
+    assert exact != rounded == read_scores(platform.out / "scores.txt")
+    assert layscore.Result.load(platform.out).scores == rounded
+    files = [path.read_text() for path in platform.out.glob("[!.]*")]
+    for text in [platform.stdout, platform.stderr, *files]:
+        shown = re.sub(r"(?s)<(style|script).*?</\1>|\d+\.\d+\.\d+", "", text)  # less versions
+        assert not re.findall(r"\d\.\d{3,}", shown)
+
+
+@pytest.mark.parametrize("left_in_res", [[], ["metadata"]])
+def test_the_upload_is_found_where_newer_codabench_workers_mount_it(tmp_path, left_in_res):
+    workspace.write_references(tmp_path / "input/ref", LEXICAL)
+    write_submission(tmp_path / "ingested_program")
+    for name in left_in_res:
+        workspace.write_records(tmp_path / "input/res" / name, [{"exitCode": 0}])
+    assert main([str(tmp_path / "input"), str(tmp_path / "output")]) == 0
+    assert list(read_scores(tmp_path / "output/scores.txt")) == ["ROUGE1", "FKGL"]
 
 
 def test_warnings_reach_the_log_the_result_and_the_page(platform, tiny_models):
@@ -134,7 +166,7 @@ def test_a_prebuilt_cache_spares_the_references_work_and_stays_unchanged(
     before = set(platform.ref.rglob("*"))
     write_submission(platform.res, lambda topic: f"Another system studied {topic}.")
     monkeypatch.setattr(
-        LikelihoodScorer, "_encode", lambda *_: pytest.fail("an article was encoded again")
+        BartScoreModel, "_encode", lambda *_: pytest.fail("an article was encoded again")
     )
     assert platform.run() == 0
     assert set(platform.ref.rglob("*")) == before
@@ -190,7 +222,7 @@ def test_the_phases_time_limit_stops_a_stuck_run_with_a_reason(platform, tmp_pat
     )
     command = [sys.executable, "-c", stuck, tmp_path, platform.out]
     run = subprocess.run(command, capture_output=True, text=True)
-    assert (run.returncode, list(platform.out.iterdir())) == (4, [])
+    assert (run.returncode, list(platform.out.glob("[!.]*"))) == (4, [])
     assert "time limit" in run.stderr
 
 

@@ -1,35 +1,28 @@
 """`layscore baseline`: a valid submission made from the articles."""
 
-from __future__ import annotations
-
 import argparse
 from pathlib import Path
 
 from layscore.cli.arguments import add_protocol
 from layscore.cli.check import load_phase
 from layscore.cli.input_arguments import add_references
-from layscore.competition.baselines import BASELINES, write_baseline
+from layscore.competition.baselines import BASELINES
+from layscore.competition.packing import write_submission
+from layscore.inputs.lists import submission_from
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "kind",
-        choices=BASELINES,
-        help="each article's abstract, or its first three sentences (under a token limit, as many "
-        "as fit)",
-    )
+    add = parser.add_argument
+    add("kind", choices=BASELINES, help="each article's abstract, or its first sentences")
     add_references(parser)
     add_protocol(parser)
-    parser.add_argument(
-        "--out",
-        type=Path,
-        default=Path("baseline.zip"),
-        metavar="ZIP|DIR",
-        help="a zip if the name ends in .zip, else a folder (default: %(default)s)",
-    )
+    add("--out", type=Path, default="baseline.zip", metavar="ZIP|DIR", help="default: %(default)s")
 
 
 def run(arguments: argparse.Namespace) -> int:
-    count = write_baseline(arguments.kind, *load_phase(arguments), arguments.out)
+    references, rules = load_phase(arguments)
+    submission = submission_from(BASELINES[arguments.kind](references, rules), references, rules)
+    write_submission(arguments.out, submission.summaries, references.paths)
+    count = sum(map(len, submission.examples.values()))
     print(f"Wrote {arguments.out}: the {arguments.kind} baseline for {count} examples.")
     return 0

@@ -1,9 +1,6 @@
 """`layscore codabench upload | submit | pull`."""
 
-from __future__ import annotations
-
 import argparse
-import sys
 import tempfile
 from pathlib import Path
 
@@ -13,7 +10,7 @@ from layscore.cli.check import count_tokens, load_phase
 from layscore.competition.codabench import pulling, sending
 from layscore.competition.codabench.site import TOKEN_VARIABLE, Site, connect, describe_phase
 from layscore.competition.packing import write_submission
-from layscore.errors import BAD_SETUP, BAD_SUBMISSION
+from layscore.errors import BAD_SETUP, BAD_SUBMISSION, note
 from layscore.inputs.submission import describe_accepted, read_submission
 from layscore.wording import counted, printable
 
@@ -34,12 +31,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     upload.add_argument("bundle", type=Path, metavar="BUNDLE", help="such as dist/codabench.zip")
 
     submit = add_action("submit", "send a submission, and wait for its scores", _submit)
-    submit.add_argument(
-        "submission",
-        type=Path,
-        metavar="SUBMISSION",
-        help="a zip; with --references, a zip or a folder, which is checked and packed first",
-    )
+    submit.add_argument("submission", type=Path, help="a zip; with --references, a folder too")
     submit.add_argument("--phase", type=positive_int, metavar="ID", help="default: the open phase")
     add_optional_references(submit)
     submit.set_defaults(datasets=None, articles=None, reference_field=None, article_field=None)
@@ -47,9 +39,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
     pull = add_action("pull", "copy all of a phase's submissions, to score and rank", _pull)
     pull.add_argument("--phase", type=positive_int, metavar="ID", help="omit it to list the ids")
-    pull.add_argument(
-        "--out", type=Path, required=True, metavar="DIR", help="a new folder, or an earlier pull's"
-    )
+    pull.add_argument("--out", type=Path, required=True, help="a new folder, or an earlier pull's")
 
 
 def run(arguments: argparse.Namespace) -> int:
@@ -60,15 +50,8 @@ def run(arguments: argparse.Namespace) -> int:
 def _upload(site: Site, arguments: argparse.Namespace) -> int:
     competition = sending.upload_bundle(site, arguments.bundle)
     print(f"Created {site.url}/competitions/{competition}/, not yet published.")
-    phases = site.phases(competition)
-    for phase in phases:
+    for phase in site.phases(competition):
         print(f"  {describe_phase(phase)}")
-    if any(map(site.gives_away_references, phases)):
-        _note(
-            "Warning: this site serves reference data without a login, so once the competition is "
-            "published, ANYONE CAN DOWNLOAD THE HIDDEN REFERENCES. Do not publish one that has any "
-            "until the site's administrators have closed github.com/codalab/codabench/issues/2345."
-        )
     return 0
 
 
@@ -78,34 +61,25 @@ def _submit(site: Site, arguments: argparse.Namespace) -> int:
         if arguments.references:
             references, rules = load_phase(arguments)
             read = checked(read_submission(upload, references, rules, count_tokens=count_tokens))
-            _note(describe_accepted(read))
+            note(describe_accepted(read))
             upload = Path(scratch, f"{upload.resolve().stem}.zip")
             write_submission(upload, read.summaries)
         phase = site.find_phase(arguments.phase, or_open=True)
         number = sending.submit(site, upload, phase)
-    _note(f"Sent to {printable(phase['name'])} as submission {number}. Ctrl-C ends only the wait.")
-    scoring = sending.await_scoring(site, number, lambda status: _note(f"  {printable(status)}"))
-    if scoring.error:
-        _note(scoring.error)
-        return BAD_SUBMISSION if scoring.refused else BAD_SETUP
-    for key, score in scoring.scores.items():
-        print(printable(f"{key}: {score}"))
+    note(f"Sent to {printable(phase['name'])} as submission {number}. Ctrl-C ends only the wait.")
+    try:
+        scores = sending.await_scoring(site, number, phase)
+    except sending.Failed as failure:
+        note(str(failure))
+        return BAD_SUBMISSION if "The submission was refused:" in str(failure) else BAD_SETUP
+    lines = [printable(f"{key}: {score}") for key, score in scores.items()]
+    print("\n".join(lines) or "The submission is accepted. This blind phase shows no scores.")
     return 0
 
 
 def _pull(site: Site, arguments: argparse.Namespace) -> int:
     phase = site.find_phase(arguments.phase)
-    pulled = pulling.pull_phase(
-        site, phase["id"], arguments.out, lambda warning: _note(f"Warning: {warning}")
-    )
-    print(
-        f"{printable(phase['name'])}: {counted(pulled.listed, 'submission')} listed in "
-        f"{arguments.out}; {pulled.downloaded} downloaded now."
-    )
-    for line in pulled.missing:
-        _note(f"Not pulled: {line}")
-    return BAD_SETUP if pulled.missing else 0
-
-
-def _note(text: str) -> None:
-    print(text, file=sys.stderr)
+    listed, downloaded, missing = pulling.pull_phase(site, phase["id"], arguments.out)
+    summary = f"{counted(listed, 'submission')} listed in {arguments.out}"
+    print(f"{printable(phase['name'])}: {summary}; {downloaded} downloaded now.")
+    return BAD_SETUP if missing else 0

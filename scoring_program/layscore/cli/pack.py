@@ -1,28 +1,23 @@
 """`layscore pack`: predictions in, a checked upload zip out."""
 
-from __future__ import annotations
-
 import argparse
+from dataclasses import replace
 from pathlib import Path
 
 from layscore.checks import checked
 from layscore.cli.arguments import add_protocol
 from layscore.cli.check import count_tokens, load_phase
 from layscore.cli.input_arguments import add_inputs
-from layscore.competition.packing import pack
+from layscore.competition.packing import write_submission
+from layscore.inputs.candidates import split_source
 from layscore.inputs.submission import describe_accepted, read_submission
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_inputs(parser)
     add_protocol(parser)
-    parser.add_argument(
-        "--out",
-        type=_zip_path,
-        default=Path("submission.zip"),
-        metavar="ZIP",
-        help="the zip to write (default: %(default)s)",
-    )
+    add = parser.add_argument
+    add("--out", type=_zip_path, default="submission.zip", help="default: %(default)s")
 
 
 def _zip_path(text: str) -> Path:
@@ -36,6 +31,10 @@ def run(arguments: argparse.Namespace) -> int:
     submission = checked(
         read_submission(arguments.sources, references, rules, count_tokens=count_tokens)
     )
-    print(describe_accepted(pack(submission, arguments.out), rules.left_out))
+    sources = [split_source(source, rules)[1] for source in arguments.sources]
+    write_submission(arguments.out, submission.summaries, [*sources, *references.paths])
+    # Warnings about the upload as a whole concern the old zip, not the new one.
+    warnings = tuple(warning for warning in submission.warnings if warning.dataset)
+    print(describe_accepted(replace(submission, warnings=warnings), rules.left_out))
     print(f"Wrote {arguments.out}{'' if rules.left_out else ', ready to upload'}.")
     return 0

@@ -1,51 +1,33 @@
 """`layscore prepare`: official data files to a phase's references and public inputs."""
 
-from __future__ import annotations
-
 import argparse
 from pathlib import Path
 
 from layscore.cli.arguments import add_protocol
 from layscore.competition.prepare import prepare_phase
+from layscore.wording import counted
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "sources",
-        nargs="+",
-        type=Path,
-        metavar="SOURCE",
-        help="JSON Lines, JSON, CSV or Parquet files with references and articles, or their folder",
-    )
-    parser.add_argument(
-        "--phase",
-        required=True,
-        choices=("validation", "test"),
-        help="a validation phase publishes its references, and a test phase hides them",
-    )
-    parser.add_argument(
-        "--out",
-        type=Path,
-        metavar="DIR",
-        help="receives references/ and public/ (default: reference_data/PHASE)",
-    )
+    add, phases = parser.add_argument, ("validation", "test")
+    add("sources", nargs="+", type=Path, metavar="SOURCE", help="data files, or their folder")
+    add("--phase", required=True, choices=phases, help="validation publishes its references")
+    add("--live", action="store_true", help="a test phase with scores, and references, online")
+    add("--out", type=Path, metavar="DIR", help="default: reference_data/PHASE")
     add_protocol(parser)
 
 
-def run(arguments: argparse.Namespace) -> int:
-    prepared = prepare_phase(
-        arguments.sources,
-        arguments.out or Path("reference_data", arguments.phase),
-        is_test=arguments.phase == "test",
-        protocol=arguments.protocol,
-    )
-    for title, count in prepared.counts.items():
-        print(f"{title}: {count:,} {'example' if count == 1 else 'examples'}")
-    if arguments.phase == "test":
-        print(f"Kept out of the public inputs: {', '.join(prepared.withheld)}")
+def run(args: argparse.Namespace) -> int:
+    out, is_test = args.out or Path("reference_data", args.phase), args.phase == "test"
+    counts, withheld = prepare_phase(args.sources, out, is_test, args.live, args.protocol)
+    for title, count in counts.items():
+        print(f"{title}: {counted(count, 'example')}")
+    if is_test:
+        print(f"Kept out of the public inputs: {', '.join(withheld)}")
+        print(f"The references {'go to the platform' if args.live else 'stay on this machine'}.")
     else:
         print("The public inputs include the references.")
     print("In competition.yaml, give this phase:")
-    print(f"    reference_data: {prepared.references.as_posix()}")
-    print(f"    public_data: {prepared.public.as_posix()}")
+    print(f"    reference_data: {(out / 'references').as_posix()}")
+    print(f"    public_data: {(out / 'public').as_posix()}")
     return 0

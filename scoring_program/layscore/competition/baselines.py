@@ -1,16 +1,10 @@
 """Submissions made from the public articles alone: a valid upload, and a number to beat."""
 
-from __future__ import annotations
-
-import contextlib
 from collections.abc import Callable
-from pathlib import Path
 
-from layscore.competition.packing import write_submission
-from layscore.errors import SetupError, SubmissionError
-from layscore.inputs.listing import on_one_line
+from layscore.errors import SetupError
 from layscore.inputs.references import public_article
-from layscore.inputs.submission import read_submission, submission_from_lists
+from layscore.inputs.text import on_one_line
 from layscore.inputs.types import Example, InputRules, References
 from layscore.sentences import count_tokens, cut_to_tokens, split_sentences
 from layscore.wording import first_few
@@ -36,26 +30,6 @@ def lead_baseline(references: References, rules: InputRules) -> dict[str, list[s
 
 
 BASELINES = {"abstract": abstract_baseline, "lead": lead_baseline}
-
-
-def write_baseline(kind: str, references: References, rules: InputRules, out: Path) -> int:
-    """Write a checked baseline, and return its number of summaries."""
-    submission = submission_from_lists(BASELINES[kind](references, rules), references, rules)
-    _refuse_overwriting(out, references, rules)
-    write_submission(out, submission.summaries)
-    return sum(map(len, submission.summaries.values()))
-
-
-def _refuse_overwriting(out: Path, references: References, rules: InputRules) -> None:
-    """Only another baseline may be replaced: anything else could be somebody's own work."""
-    if not (out.is_file() or any((out / f"{d.name}.txt").exists() for d in rules.datasets)):
-        return
-    for make in BASELINES.values():
-        with contextlib.suppress(SetupError, SubmissionError):
-            baseline = submission_from_lists(make(references, rules), references, rules)
-            if read_submission(out, references, rules).summaries == baseline.summaries:
-                return
-    raise SetupError(f"{out} already holds other summaries. Choose another --out, or remove it.")
 
 
 def _for_each(references: References, summarise: Callable[[Example], str]) -> dict[str, list[str]]:

@@ -1,7 +1,5 @@
 """One competition in the two platforms' words: CodaLab's version 1.5 and Codabench's version 2."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from datetime import datetime
 from typing import Any
@@ -44,13 +42,13 @@ def codalab_settings(competition: Competition, phases: Sequence[Phase]) -> dict[
         **competition.model_dump(exclude={"end_date", "html", "phases", "leaderboard"}),
         "image": logo_name(competition),
         "enable_detailed_results": _shows_details(competition, phases),
-        **_optional_date("end_date", competition.end_date),
+        **_date("end_date", competition.end_date),
         "html": page_names(competition),
         "phases": {
             phase.settings.phasenumber: {
                 **phase.settings.model_dump(exclude={"gpu"}, exclude_none=True),
                 **phase.archive_names,
-                "start_date": _date(phase.settings.start_date),
+                **_date("start_date", phase.settings.start_date),
                 "leaderboard_management_mode": "hide_results" if phase.blind else "default",
             }
             for phase in phases
@@ -99,13 +97,13 @@ def _codabench_phase(index: int, phase: Phase) -> dict[str, Any]:
         "index": index,
         "name": settings.label,
         "description": settings.description or settings.label,
-        "start": _date(settings.start_date),
-        **_optional_date("end", phase.end),
+        **_date("start", settings.start_date),
+        **_date("end", phase.end),
         **settings.model_dump(include=limits),
         "tasks": [index],
         "starting_kit": phase.archive_names["starting_kit"],
         "public_data": phase.archive_names["public_data"],
-        # Not hide_output, which would also hide why a submission was refused.
+        # Tells `submit` that no scores come. hide_output would hide the reason of a refusal.
         "hide_score_output": phase.blind,
     }
 
@@ -137,10 +135,6 @@ def _shows_details(competition: Competition, phases: Sequence[Phase]) -> bool:
     return competition.enable_detailed_results and not all(phase.blind for phase in phases)
 
 
-def _date(moment: datetime) -> str:
+def _date(key: str, moment: datetime | None) -> dict[str, str]:
     """UTC, as a string: Codabench drops the time of a YAML timestamp, and any offset."""
-    return f"{moment:%Y-%m-%d %H:%M:%S}"
-
-
-def _optional_date(key: str, moment: datetime | None) -> dict[str, str]:
-    return {key: _date(moment)} if moment else {}
+    return {key: f"{moment:%Y-%m-%d %H:%M:%S}"} if moment else {}

@@ -1,7 +1,5 @@
 """Searching all that participants can read for hidden references, however spaced or cased."""
 
-from __future__ import annotations
-
 import contextlib
 import html
 import io
@@ -9,20 +7,25 @@ import json
 import re
 import zipfile
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
+from pathlib import Path
 from typing import NamedTuple
 
 from layscore.competition.phases import Phase
 from layscore.errors import SetupError
+from layscore.files import Members
 from layscore.inputs.fields import plain
-from layscore.inputs.reference_files import stream_records
+from layscore.inputs.records import stream_records
 from layscore.inputs.references import source_fields
+from layscore.inputs.types import Example
 
 _WORD = re.compile(r"[^\W_]+")
 _HEAD = 5  # words; a shorter reference turns up in other texts by chance
+_SENTENCE_END = re.compile(r"[.!?\n]")
+_SAME_ARTICLE = 0.8  # the share of the shorter one that both hold; an abstract may be gone
 
 
-class _Hidden(NamedTuple):
+class _Place(NamedTuple):
     phase: str
     dataset: str
     number: int
@@ -33,14 +36,12 @@ class LeakSearch:
 
     def __init__(self, phases: Sequence[Phase]) -> None:
         self._phases = phases
-        self._quoted: set[_Hidden] = set()
-        self._by_head: dict[tuple[str, ...], list[tuple[str, _Hidden]]] = defaultdict(list)
-        for phase in (phase for phase in phases if not phase.has_public_references):
-            for dataset, examples in phase.hidden.examples.items():
-                for number, example in enumerate(examples, 1):
-                    hidden = _Hidden(phase.settings.label, dataset, number)
-                    for words in map(_words, (example.reference, *example.other_references)):
-                        self._by_head[tuple(words[:_HEAD])].append((" ".join(words), hidden))
+        self._quoted: set[_Place] = set()
+        self._by_head: dict[tuple[str, ...], list[tuple[str, _Place]]] = defaultdict(list)
+        self._searched: set[bytes | Path] = {p for one in phases for p in one.public.files.values()}
+        for hidden, example in _examples(phases, with_public_references=False):
+            for words in map(_words, example.references):
+                self._by_head[tuple(words[:_HEAD])].append((" ".join(words), hidden))
 
     def check_public_data(self) -> list[str]:
         """Refuse a leak in any phase's public data, and return warnings.
@@ -57,15 +58,19 @@ class LeakSearch:
                             self._quoted |= self._find(value)
                         else:
                             _refuse(self._find(value), f"{path}, line {line}, field {field}")
+        _refuse_published_articles(self._phases)
         return list(self._judge_quotations())
 
-    def check_files(self, files: Mapping[str, bytes]) -> None:
+    def check_files(self, files: Members, archive: str = "") -> None:
         """Refuse a leak in `files`, which may repeat what the public articles were seen to hold."""
         for name, content in files.items():
-            for place, value in _readable_parts(name, content):
-                _refuse(self._find(value) - self._quoted, place)
+            if content not in self._searched and self._by_head:
+                self._searched.add(content)
+                data = content.read_bytes() if isinstance(content, Path) else content
+                for place, value in _readable_parts(archive + name, data):
+                    _refuse(self._find(value) - self._quoted, place)
 
-    def _find(self, value: object) -> set[_Hidden]:
+    def _find(self, value: object) -> set[_Place]:
         words = _words(" ".join(_strings(value)))
         heads = self._by_head.keys() & zip(*(words[i:] for i in range(_HEAD)), strict=False)
         text = " ".join(words) if heads else ""
@@ -85,11 +90,45 @@ class LeakSearch:
                     yield fact
 
 
+def _examples(
+    phases: Sequence[Phase], with_public_references: bool
+) -> Iterator[tuple[_Place, Example]]:
+    for phase in (p for p in phases if p.has_public_references == with_public_references):
+        for dataset, examples in phase.hidden.examples.items():
+            for number, example in enumerate(examples, 1):
+                yield _Place(phase.settings.label, dataset, number), example
+
+
+def _refuse_published_articles(phases: Sequence[Phase]) -> None:
+    """Beside the same article, another phase's reference is the answer, however it was edited."""
+    hidden = {_sentences(e.source): at for at, e in _examples(phases, with_public_references=False)}
+    counts = Counter(sentence for article in hidden for sentence in article)
+    usual = {sentence for sentence, count in counts.items() if count > 1}  # such as a licence
+    owners = {sentence: at for article, at in hidden.items() for sentence in article - usual}
+    sizes = {at: sum(map(len, article - usual)) for article, at in hidden.items()}
+    for public, example in _examples(phases, with_public_references=True):
+        article, shared = _sentences(example.source), Counter[_Place]()
+        for sentence in article & owners.keys():
+            shared[owners[sentence]] += len(sentence)
+        size = sum(map(len, article - usual))
+        alike = (at for at, n in shared.items() if n >= _SAME_ARTICLE * min(size, sizes[at]))
+        if same := article and (hidden.get(article) or min(alike, default=None)):
+            raise SetupError(
+                f"Record {same.number} of {same.dataset} in phase {same.phase} has a hidden "
+                f"reference, but phase {public.phase} publishes the same article with one, as "
+                f"record {public.number} of {public.dataset}. Remove it from either phase."
+            )
+
+
+def _sentences(article: str) -> frozenset[str]:
+    return frozenset("".join(_words(part)) for part in _SENTENCE_END.split(article)) - {""}
+
+
 def _words(text: str) -> list[str]:
     return _WORD.findall(text.lower())
 
 
-def _refuse(found: set[_Hidden], place: str) -> None:
+def _refuse(found: set[_Place], place: str) -> None:
     if found:
         first = min(found)
         raise SetupError(

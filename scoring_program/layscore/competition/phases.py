@@ -1,19 +1,17 @@
 """A competition's phases, each with its protocol and its data, checked against each other."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from pathlib import Path
 
-from layscore.competition.manifest import read_manifest
+from layscore.competition.manifest import is_blind, read_manifest
 from layscore.competition.settings import Competition, PhaseSettings
 from layscore.errors import SetupError
 from layscore.inputs.references import load_references
-from layscore.inputs.types import Example, References
-from layscore.metrics import load_metric
+from layscore.inputs.types import Example, References, Submission
 from layscore.protocols import load_protocol
 from layscore.protocols.rules import Protocol
+from layscore.scoring.preparing import require_texts
 
 ARCHIVES = ("scoring_program", "reference_data", "public_data", "starting_kit")
 # score.py's share of the platform's limit: it must say why it stopped before it is killed.
@@ -30,10 +28,7 @@ class Phase:
     hidden: References
     public: References
     has_public_references: bool
-
-    @property
-    def blind(self) -> bool:
-        return self.protocol.phase.blind
+    blind: bool
 
     @property
     def needs_gpu(self) -> bool:
@@ -81,8 +76,8 @@ def _load_phase(settings: PhaseSettings, end: datetime | None, root: Path) -> Ph
             f"The platform kills a run after {settings.execution_time_limit} s, before "
             "protocol.yaml's time_limit. Lower that, or raise execution_time_limit."
         )
-    is_public = read_manifest(folder).references == "public"
-    if is_public and protocol.phase.blind:
+    is_public, blind = read_manifest(folder).references == "public", is_blind(folder)
+    if is_public and blind:
         raise SetupError(
             "It is blind, but its references were prepared to be public. Run `layscore prepare "
             "--phase test`, or set `blind: false` in its protocol.yaml."
@@ -90,23 +85,13 @@ def _load_phase(settings: PhaseSettings, end: datetime | None, root: Path) -> Ph
     rules = protocol.input_rules()
     hidden = load_references(folder, rules)
     public = load_references(public_folder, rules, need_reference=is_public)
-    _check_articles(protocol, hidden)
-    _check_same_examples(hidden, public)
-    return Phase(settings, end, protocol, folder, hidden, public, is_public)
+    # No job of a blind phase would find out before the deadline that it cannot be scored.
+    require_texts(protocol, protocol.metric_names, Submission(hidden.examples, hidden, rules))
+    _check_public_inputs(hidden, public, is_public)
+    return Phase(settings, end, protocol, folder, hidden, public, is_public, blind)
 
 
-def _check_articles(protocol: Protocol, hidden: References) -> None:
-    readers = [name for name in protocol.metric_names if load_metric(name).READS_SOURCE]
-    for dataset, examples in hidden.examples.items():
-        for number, example in enumerate(examples, 1):
-            if readers and not example.source.strip():
-                raise SetupError(
-                    f"{hidden.files[dataset]}, record {number}: no article, which "
-                    f"{', '.join(readers)} must read. Prepare the files that have the articles."
-                )
-
-
-def _check_same_examples(hidden: References, public: References) -> None:
+def _check_public_inputs(hidden: References, public: References, is_public: bool) -> None:
     """Summaries are matched by position, so any difference would give silently wrong scores."""
     for dataset, examples in hidden.examples.items():
         given = public.examples[dataset]
@@ -114,6 +99,11 @@ def _check_same_examples(hidden: References, public: References) -> None:
             raise SetupError(
                 f"{public.files[dataset]} does not hold the examples of {hidden.files[dataset]} "
                 "in the same order. Run `layscore prepare` again, and use both its folders."
+            )
+        if not is_public and any(example.reference for example in given):
+            raise SetupError(
+                f"{public.files[dataset]} holds references, which this phase hides. Give the "
+                "public inputs that `layscore prepare` writes."
             )
 
 

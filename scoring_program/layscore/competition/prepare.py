@@ -1,14 +1,11 @@
 """From the official data files to one phase's hidden references and public inputs."""
 
-from __future__ import annotations
-
 import gzip
 import json
+import os
 import re
-import shutil
 import tempfile
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -16,19 +13,19 @@ import yaml
 
 from layscore.competition.manifest import MANIFEST, Manifest, read_manifest
 from layscore.errors import SetupError
-from layscore.files import open_atomically, write_atomically
+from layscore.files import Files, open_atomically, require_free, write_atomically, write_files
 from layscore.inputs import fields
 from layscore.inputs.fields import plain
-from layscore.inputs.reference_files import RecordFile, ending_of, find_reference_files
+from layscore.inputs.records import RecordFile, ending_of
+from layscore.inputs.reference_files import find_reference_files
+from layscore.inputs.reference_records import CLUSTER_ARTICLES
 from layscore.inputs.references import (
-    CLUSTER_ARTICLES,
-    article_names,
     load_references,
     open_records,
     public_article,
     source_fields,
 )
-from layscore.inputs.types import DatasetRules, Example, InputRules, References
+from layscore.inputs.types import DatasetRules, Example, InputRules
 from layscore.protocols import (
     DEFAULT_PROTOCOL,
     FORMAT,
@@ -39,106 +36,106 @@ from layscore.protocols import (
 from layscore.protocols.yaml_files import read_yaml
 
 _PROTOCOL_HEADER = "# This phase's rules. `layscore protocols NAME` prints all that can be set.\n"
-_ENDINGS = re.compile(r"(\.(jsonl|ndjson|json|parquet|csv|tsv|txt))*(\.gz)?$", re.IGNORECASE)
+_ENDINGS = re.compile(r"(\.(jsonl|ndjson|json|parquet|csv|tsv|txt|xlsx))*(\.gz)?$", re.IGNORECASE)
 # A test phase publishes known fields only: an unknown one may be a copy of the answer, or a link
 # to it, as WCEP's reference_urls are.
 _INPUT_FIELDS = {*fields.IDS, *fields.ABOUT_THE_ARTICLE}
 _ARTICLE_FIELDS = ("title", "text", "time")
 
 
-@dataclass(frozen=True)
-class Prepared:
-    references: Path
-    public: Path
-    counts: dict[str, int]  # by dataset title
-    withheld: list[str]  # fields that the public inputs lack
-
-
 def prepare_phase(
-    sources: Sequence[Path], out: Path, *, is_test: bool, protocol: str | None = None
-) -> Prepared:
-    """Fill `out`/references and `out`/public. A protocol.yaml that is there already is kept."""
-    hidden, public = out / "references", out / "public"
-    chosen = load_protocol(protocol, hidden)
-    rules_file = protocol_file(hidden)
+    sources: Sequence[Path], out: Path, is_test: bool, is_live: bool, protocol: str | None
+) -> tuple[dict[str, int], list[str]]:
+    """Fill `out`/references and `out`/public. The rules of a protocol.yaml there are kept.
+
+    Return the number of examples by dataset title, and the fields that the public inputs lack.
+    """
+    hidden, public, inputs = out / "references", out / "public", _data_files(sources)
+    chosen, rules_file = load_protocol(protocol, hidden), protocol_file(hidden)
     if rules_file and load_protocol(rules_file).digest != chosen.digest:
         raise SetupError(
             f"{rules_file} has other rules than {protocol}. Leave out --protocol to keep that "
             "file, or remove it."
         )
-    rules, earlier = chosen.input_rules(), read_manifest(hidden)
-    withheld: set[str] = set()
+    rules_text = _rules_text(rules_file, protocol, is_test, blind=is_test and not is_live)
+    rules, withheld = chosen.input_rules(), set[str]()
+    # A release before the ledger listed what it wrote in the manifest.
+    earlier = [Path(name).name for name in read_manifest(hidden).files]
+    adopted = [*earlier, MANIFEST, "protocol.yaml"] if earlier else []
     with tempfile.TemporaryDirectory() as staging:
-        references = _stage_references(sources, rules, Path(staging))
-        one_dataset_of = {references.files[dataset.name]: dataset for dataset in rules.datasets}
-        for path, dataset in one_dataset_of.items():
-            name, file = _published_name(path), open_records(path, dataset)
-            withheld |= _write_public_file(
-                file, references.examples[dataset.name], rules, public / name, is_test
-            )
-            if file.is_json_lines:
-                with path.open("rb") as source, open_atomically(hidden / name) as target:
-                    shutil.copyfileobj(source, target)
-            else:
-                _write_records(hidden / name, (record for _, record in file))
-
-    names = sorted(map(_published_name, one_dataset_of))
-    for stale in {Path(name).name for name in earlier.files} - set(names):
-        for folder in (hidden, public):
-            (folder / stale).unlink(missing_ok=True)
-    if rules_file is None:
-        rules_file = hidden / "protocol.yaml"
-        write_atomically(rules_file, _first_protocol(protocol or DEFAULT_PROTOCOL, blind=is_test))
-    write_atomically(public / "protocol.yaml", rules_file.read_bytes())
-    manifest = Manifest(references="hidden" if is_test else "public", files=tuple(names))
-    write_atomically(hidden / MANIFEST, yaml.safe_dump(manifest.model_dump(), sort_keys=False))
-    counts = {d.title: len(references.examples[d.name]) for d in rules.datasets}
-    return Prepared(hidden, public, counts, sorted(withheld))
+        answers, twins, counts = {}, {}, {}
+        for dataset, name, path in _choose_files(inputs, rules, Path(staging), sources):
+            [examples] = load_references(path, chosen.input_rules([dataset.name])).examples.values()
+            _require_articles(path, examples, rules)
+            counts[dataset.title], file = len(examples), open_records(path, dataset)
+            twins[name] = Path(staging, "public", name)
+            _write_records(twins[name], _public_records(file, examples, rules, is_test, withheld))
+            answers[name] = path if file.is_json_lines else Path(staging, "hidden", name)
+            if not file.is_json_lines:
+                _write_records(answers[name], (record for _, record in file))
+        names = tuple(sorted(answers))
+        manifest = Manifest(references="hidden" if is_test else "public", files=names)
+        common: dict[str, Any] = {"inputs": inputs, "stale": earlier, "adopted": adopted}
+        require_free(hidden, [*names, MANIFEST], inputs, adopted)
+        public_files: Files = {"protocol.yaml": rules_text, **twins}
+        write_files(public, public_files, private=() if is_test else names, **common)
+        write_files(hidden, {MANIFEST: manifest.to_yaml(), **answers}, private=names, **common)
+    write_atomically(rules_file or hidden / "protocol.yaml", rules_text)
+    return counts, sorted(withheld)
 
 
-def _first_protocol(choice: str, *, blind: bool) -> str:
-    is_builtin = choice.lower() in builtin_files()
-    rules: dict[str, Any] = {"extends": choice.lower()} if is_builtin else read_yaml(Path(choice))
-    settings = {"format": FORMAT, **rules, "phase": {"blind": blind, **(rules.get("phase") or {})}}
-    return _PROTOCOL_HEADER + yaml.safe_dump(settings, sort_keys=False, allow_unicode=True)
+def _rules_text(present: Path | None, choice: str | None, is_test: bool, blind: bool) -> bytes:
+    """The command decides whether the phase is blind, and never the protocol that it is given."""
 
+    def as_text(settings: dict[str, Any]) -> bytes:
+        text = yaml.safe_dump({"format": FORMAT, **settings}, sort_keys=False, allow_unicode=True)
+        return (_PROTOCOL_HEADER + text).encode()
 
-def _stage_references(sources: Sequence[Path], rules: InputRules, folder: Path) -> References:
-    """Copy each dataset's file into the empty `folder`, and load it. Errors name the originals."""
-    originals: dict[Path, Path] = {}
-    for path in _data_files(sources):
-        staged = folder / _staged_name(path, rules)
-        if originals.setdefault(staged, path) != path:
-            raise SetupError(
-                f"{originals[staged]} and {path} would both become {_published_name(staged)}. "
-                "Give one file for each dataset, with the dataset's name in it."
-            )
-        staged.touch()  # the choice goes by name, so a large training file is never copied
-    try:
-        for staged in sorted(set(find_reference_files(folder, rules).values())):
-            _copy(originals[staged], staged)
-        references = load_references(folder, rules)
-        for dataset in rules.datasets:
-            _require_articles(references, dataset, rules)
-        return references
-    except SetupError as error:
-        message = str(error)
-        for staged, path in originals.items():
-            message = message.replace(str(staged), str(path))
-        raise SetupError(message.replace(str(folder), ", ".join(map(str, sources)))) from None
-
-
-def _require_articles(references: References, dataset: DatasetRules, rules: InputRules) -> None:
-    examples = references.examples[dataset.name]
-    public = (public_article(e, rules) if _holds_abstract(e, rules) else e.source for e in examples)
-    lacking = [number for number, article in enumerate(public, 1) if not article.strip()]
-    if lacking:
+    name = (choice or DEFAULT_PROTOCOL).lower()
+    is_builtin = name in builtin_files() and not present
+    rules: Any = {"extends": name} if is_builtin else read_yaml(present or Path(choice or ""))
+    phase = rules.get("phase") or {}
+    if present and phase.get("blind", is_test) == blind:
+        return present.read_bytes()
+    if present and present.read_bytes() != as_text(rules):
         raise SetupError(
-            f"{references.files[dataset.name]}, record {lacking[0]}: no article in "
-            f"{article_names(dataset)} ({len(lacking):,} of {len(examples):,} have none), so "
-            "participants would get none. Give the file that has them, or set the protocol's "
-            "source_field to the field that holds them."
+            f"{present} was edited, so layscore leaves it alone. For this phase, set `blind: "
+            f"{str(blind).lower()}` under `phase:` in it, or remove it."
         )
+    return as_text(rules | {"phase": phase | {"blind": blind}})
+
+
+def _choose_files(
+    files: list[Path], rules: InputRules, folder: Path, given: Sequence[Path]
+) -> Iterator[tuple[DatasetRules, str, Path]]:
+    """Each dataset's file and its published name, chosen among empty namesakes in `folder`."""
+    originals: dict[str, Path] = {}
+    for path in files:
+        name = _with_dataset(path, rules)
+        if originals.setdefault(name, path) != path:
+            raise SetupError(
+                f"{originals[name]} and {path} would both become {name}. Give one file for each "
+                "dataset, with the dataset's name in it."
+            )
+        (folder / name).touch()
+    try:
+        found = find_reference_files(folder, rules)
+    except SetupError as error:
+        message = str(error).replace(f"{folder}{os.sep}", "")
+        raise SetupError(message.replace(str(folder), ", ".join(map(str, given)))) from None
+    for dataset in rules.datasets:
+        name = found[dataset.name].name
+        packed = ".gz" if name.lower().endswith(".gz") else ""
+        yield dataset, f"{_ENDINGS.sub('', name)}.jsonl{packed}", originals[name]
+
+
+def _require_articles(path: Path, examples: Sequence[Example], rules: InputRules) -> None:
+    for number, e in enumerate(examples, 1):
+        if not (public_article(e, rules) if _holds_abstract(e, rules) else e.source).strip():
+            raise SetupError(
+                f"{path}, record {number}: no article, so participants would get none. Give the "
+                "file that has them, or set the protocol's source_field to their field."
+            )
 
 
 def _data_files(sources: Sequence[Path]) -> list[Path]:
@@ -154,7 +151,7 @@ def _data_files(sources: Sequence[Path]) -> list[Path]:
     return files
 
 
-def _staged_name(path: Path, rules: InputRules) -> str:
+def _with_dataset(path: Path, rules: InputRules) -> str:
     stem = _ENDINGS.sub("", path.name)
     ending = path.name[len(stem) :] if ending_of(path) else ".jsonl"
     # A hub names the dataset in a folder only: Task-PLOS/data/test-00000-of-00001.parquet.
@@ -166,48 +163,30 @@ def _staged_name(path: Path, rules: InputRules) -> str:
     return stem + ending
 
 
-def _published_name(staged: Path) -> str:
-    packed = ".gz" if staged.suffix.lower() == ".gz" else ""
-    return f"{_ENDINGS.sub('', staged.name)}.jsonl{packed}"
-
-
-def _copy(source: Path, target: Path) -> None:
-    try:
-        shutil.copyfile(source, target)
-    except OSError as error:
-        raise SetupError(
-            f"Cannot copy {source}: {error.strerror}. Check the file, and the free space for "
-            "temporary files."
-        ) from None
-
-
-def _write_public_file(
-    file: RecordFile, examples: Sequence[Example], rules: InputRules, target: Path, is_test: bool
-) -> set[str]:
-    """Write the public twin of `file`, and return the fields that it lacks."""
+def _public_records(
+    file: RecordFile, examples: Sequence[Example], rules: InputRules, is_test: bool, lost: set[str]
+) -> Iterator[dict[str, Any]]:
+    """The public twins of `file`'s records. The fields that they lack are added to `lost`."""
     named = {plain(dataset.source_field or "") for dataset in rules.datasets}
     usual = [name for name in fields.ARTICLES if name in source_fields(rules)]
     answers = {plain(dataset.reference_field or "") for dataset in rules.datasets}
-    withheld: set[str] = set()
-
-    def records() -> Iterator[dict[str, Any]]:
-        for (_, record), example in zip(file, examples, strict=True):
-            public = {"abstract": example.abstract} if rules.hides_abstract else {}
-            public |= {name.strip().lower(): value for name, value in record.items() if value != ""}
-            # Only the article that is read: a second copy of it may still hold the abstract.
-            filled = {plain(name) for name, value in public.items() if value}
-            sources = {*named, *[name for name in usual if name in filled][:1]} - {""}
-            allowed = (_INPUT_FIELDS | sources) - answers
-            for name in fields.among(public, sources):
-                public[name] = _public_source(name, public[name], example, rules)
-                if rules.hides_abstract:
-                    _drop_abstract_heading(public, str(public[name]))
-            hidden = {name for name in public if is_test and plain(name) not in allowed}
-            withheld.update(hidden)
-            yield {name: value for name, value in public.items() if name not in hidden}
-
-    _write_records(target, records())
-    return withheld
+    for (_, record), example in zip(file, examples, strict=True):
+        public: dict[str, Any] = {"abstract": example.abstract} if rules.hides_abstract else {}
+        public |= {name.strip().lower(): value for name, value in record.items() if value != ""}
+        # Only the article that is read: a second copy of it may still hold the abstract.
+        filled = {plain(name) for name, value in public.items() if value}
+        sources = {*named, *[name for name in usual if name in filled][:1]} - {""}
+        for name in fields.among(public, sources):
+            if isinstance(public[name], list) and plain(name) not in fields.ONE_ARTICLE:
+                public[name] = list(map(_clustered_article, public[name][:CLUSTER_ARTICLES]))
+            elif _holds_abstract(example, rules):
+                public[name] = public_article(example, rules)
+            if rules.hides_abstract:
+                _drop_abstract_heading(public, str(public[name]))
+        allowed = (_INPUT_FIELDS | sources) - answers
+        hidden = {name for name in public if is_test and plain(name) not in allowed}
+        lost.update(hidden)
+        yield {name: value for name, value in public.items() if name not in hidden}
 
 
 def _write_records(target: Path, records: Iterable[dict[str, Any]]) -> None:
@@ -220,15 +199,8 @@ def _write_records(target: Path, records: Iterable[dict[str, Any]]) -> None:
             file.writelines(lines)
 
 
-def _public_source(name: str, source: Any, example: Example, rules: InputRules) -> Any:
-    if isinstance(source, list) and plain(name) not in fields.ONE_ARTICLE:
-        return [
-            {key: item[key] for key in _ARTICLE_FIELDS if key in item}
-            if isinstance(item, dict)
-            else item
-            for item in source[:CLUSTER_ARTICLES]
-        ]
-    return public_article(example, rules) if _holds_abstract(example, rules) else source
+def _clustered_article(item: Any) -> Any:
+    return {k: item[k] for k in _ARTICLE_FIELDS if k in item} if isinstance(item, dict) else item
 
 
 def _holds_abstract(example: Example, rules: InputRules) -> bool:

@@ -1,7 +1,5 @@
 """competition.yaml: the CodaLab settings that an organiser edits, within both platforms' limits."""
 
-from __future__ import annotations
-
 import itertools
 import re
 from datetime import UTC, datetime
@@ -101,10 +99,6 @@ def load_competition(path: Path) -> Competition:
     try:
         return Competition.parse(read_yaml(path))
     except ValueError as error:
-        remedy = "Correct the file."
-        if "unknown field" in str(error):
-            remedy = (
-                "Correct the file: it takes only the settings that both platforms share. Change "
-                "any other on the platform, after the upload."
-            )
+        shared = " It takes only the settings that both platforms share; change others on the site."
+        remedy = f"Correct the file.{shared if 'unknown field' in str(error) else ''}"
         raise SetupError(f"{path}: {error}. {remedy}") from None

@@ -1,8 +1,10 @@
 """A small Codabench on loopback: the API on one port, and the storage on another."""
 
+import io
 import json
 import re
 import threading
+import zipfile
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -48,7 +50,13 @@ def record(number, owner="lay-lab", status="Finished", scores=(), **changes):
     }
 
 
-def phase(number):
+def zipped(text):
+    with zipfile.ZipFile(content := io.BytesIO(), "w") as archive:
+        archive.writestr(zipfile.ZipInfo("plos.txt"), text)
+    return content.getvalue()
+
+
+def phase(number, is_blind):
     is_open = number == PHASE
     return {
         "id": number,
@@ -57,13 +65,19 @@ def phase(number):
         "status": "Current" if is_open else "Previous",
         "start": "2030-05-01T00:00:00Z" if is_open else "2030-03-01T00:00:00Z",
         "end": None if is_open else "2030-04-30T23:59:59Z",
+        "hide_score_output": is_blind and is_open,
         "tasks": [{"public_datasets": [{"type": "reference_data", "key": "hidden"}]}],
     }
 
 
 class LocalSite:
     def __init__(self):
-        self.paged = True
+        self.paged = True  # as since August 2026; False is v1.25
+        self.serves_datasets = False  # to anyone, as v1.25 does
+        self.is_blind = False
+        self.worker = None  # turns an upload into the fields of its record
+        self.datasets = {}  # by key
+        self.reruns = {}  # the id whose file each shares
         self.records = {}
         self.files = {}
         self.stored_when = {}
@@ -75,7 +89,7 @@ class LocalSite:
 
     def add(self, entry, upload=None):
         self.records[entry["id"]] = entry
-        self.files[f"/{entry['id']}.zip"] = upload or f"upload {entry['id']}".encode()
+        self.files[f"/{entry['id']}.zip"] = upload or zipped(f"upload {entry['id']}")
 
     def sent(self, method, path):
         return [r for r in self.api_requests if (r.method, r.path) == (method, f"/api/{path}")]
@@ -92,6 +106,13 @@ class LocalSite:
         return f"{self.storage_url}{path}?{SIGNATURE}"
 
     def _api(self, request):
+        if key := re.fullmatch(r"/datasets/download/(.+)/", request.path):
+            is_served = self.serves_datasets and key[1] in self.datasets
+            return (
+                Reply(status=302, headers={"Location": "/private/x.zip"})
+                if is_served
+                else Reply(status=404)
+            )
         token = request.headers.get("Authorization", "").removeprefix("Token ")
         if token not in (TOKEN, ENTRANT_TOKEN):
             return Reply({"detail": "Invalid token."}, 403)
@@ -100,46 +121,68 @@ class LocalSite:
         body = json.loads(request.body) if request.body else {}
         match request.method, re.sub(r"\d+", "N", path):
             case "GET", "competitions/":
-                return Reply([{"id": COMPETITION}] if token == TOKEN else [])
+                mine = [*({"id": -n} for n in range(25)), {"id": COMPETITION}]  # on page 2
+                return Reply(self._page(mine if token == TOKEN else [], request, 20))
             case "GET", "competitions/N/" if number == COMPETITION:
-                return Reply({"phases": [phase(PHASE), phase(CLOSED_PHASE)]})
+                return Reply({"phases": [phase(n, self.is_blind) for n in (PHASE, CLOSED_PHASE)]})
+            case "GET", "competitions/N/" | "competitions/-N/":
+                return Reply({"phases": []})
+            case "DELETE", "competitions/N/":
+                return Reply(status=204)
             case "GET", "competitions/N/creation_status/":
+                self.datasets["hidden"] = {"id": 900, "key": "hidden", "type": "reference_data"}
                 return Reply(_next_state(self.creation))
             case "GET", "phases/N/" if number in (PHASE, CLOSED_PHASE):
-                return Reply(phase(number))
+                return Reply(phase(number, self.is_blind))
             case "GET", "phases/N/get_leaderboard/":
                 return Reply({"tasks": [{"columns": [{"key": key} for key in COLUMNS]}]})
             case "GET", "can_make_submission/N/":
                 return Reply(self.allowance)
             case "POST", "datasets/":
-                return Reply({"key": "key", "sassy_url": self._signed("/sent.zip")}, 201)
-            case "PUT", "datasets/completed/key/":
+                number = len(self.sent("POST", "datasets/"))
+                key = f"key{number}"
+                self.datasets[key] = {"id": number, "key": key, **body}
+                return Reply({"key": key, "sassy_url": self._signed("/sent.zip")}, 201)
+            case "GET", "datasets/":
+                found = [d for key, d in self.datasets.items() if key == request.query["key"]]
+                return Reply({"count": len(found), "next": None, "results": found})
+            case "DELETE", "datasets/N/":
+                self.datasets = {key: d for key, d in self.datasets.items() if d["id"] != number}
+                return Reply(status=204)
+            case "PUT", "datasets/completed/keyN/":
                 return Reply({"status_id": 1})
             case "POST", "submissions/":
-                return Reply({"id": 1}, 201)
+                number, upload = len(self.records) + 1, self.files["/sent.zip"]
+                if self.worker:
+                    self.add(record(number, **self.worker(upload)), upload)
+                    self.progress = [self.records[number]]
+                return Reply({"id": number}, 201)
             case "GET", "submissions/N/":
                 return Reply(_next_state(self.progress))
             case "GET", "submissions/N/get_details/":
                 names = [name for name in self.files if "std" in name]
                 return Reply({"logs": [{"name": n, "data_file": self._signed(n)} for n in names]})
             case "GET", "submissions/":
-                return Reply(self._listing(int(request.query.get("page", 1))))
+                rows = [self.records[number] for number in sorted(self.records, reverse=True)]
+                return Reply(self._page(rows, request, 50))
             case "POST", "submissions/download_many/":
                 name = "{}_user_PhaseId7_2030-05-02:00-00_run.zip".format
-                urls = {n: self._signed(f"/{n}.zip") for n in sorted(body["pks"])}
+                urls = {
+                    n: self._signed(f"/{self.reruns.get(n, n)}.zip") for n in sorted(body["pks"])
+                }
                 return Reply([{"name": name(n), "url": url} for n, url in urls.items()])
         return Reply({"detail": "Not found."}, 404)
 
-    def _listing(self, page):
-        rows = [self.records[number] for number in sorted(self.records, reverse=True)]
+    def _page(self, rows, request, size):
         if not self.paged:
             return rows
+        page = int(request.query.get("page", 1))
         # A wrong address, as behind a proxy. Here it is one that must never get the token.
         following = f"{self.storage_url}/api/submissions/?page={page + 1}"
         return {
             "count": len(rows),
-            "next": following if page * 50 < len(rows) else None,
-            "results": rows[(page - 1) * 50 : page * 50],
+            "next": following if page * size < len(rows) else None,
+            "results": rows[(page - 1) * size : page * size],
         }
 
     def _storage(self, request):
@@ -180,7 +223,7 @@ class LocalSite:
                 self.end_headers()
                 self.wfile.write(content)
 
-            do_GET = do_POST = do_PUT = respond
+            do_GET = do_POST = do_PUT = do_DELETE = respond
 
             def log_message(self, *_):
                 pass

@@ -1,4 +1,5 @@
 import json
+import shutil
 
 import pytest
 
@@ -10,7 +11,9 @@ from tests.competition.codabench.local_site import (
     TOKEN,
     Reply,
     record,
+    zipped,
 )
+from tests.competition.competitions import ROOT, layscore, unzip
 
 
 @pytest.fixture
@@ -28,14 +31,17 @@ def fill(site, count):
         site.add(record(number, owner=f"team-{number % 7}"))
 
 
+def recorded(out):
+    return {row["id"]: row for row in json.loads((out / "submissions.json").read_text())["results"]}
+
+
 def listed(out):
-    return sorted(
-        row["id"] for row in json.loads((out / "submissions.json").read_text())["results"]
-    )
+    return sorted(recorded(out))
 
 
 def uploads(out):
-    return {path.name: path.read_text() for path in (out / "uploads").iterdir()}
+    files = (out / "uploads").iterdir()
+    return {path.name: unzip(path.read_bytes())["plos.txt"].decode() for path in files}
 
 
 @pytest.mark.parametrize(("paged", "requests"), [(True, 3), (False, 1)])
@@ -70,14 +76,32 @@ def test_a_listing_that_never_adds_up_is_not_saved(pull, site, out):
     assert "counts 2 submissions but listed 1" in ran.err
 
 
-def test_an_interrupted_pull_resumes_and_keeps_its_first_copies(pull, site, out):
+@pytest.mark.parametrize(
+    "fault",
+    [
+        Reply(b"upl", headers={"Content-Length": 8}),
+        Reply(b"<html>Back soon</html>"),
+        Reply(zipped("upload 2")[:-30]),
+        Reply(status=500),
+    ],
+    ids=["broken off", "a maintenance page", "cut without a length", "a server error"],
+)
+def test_a_bad_download_is_tried_again_named_and_never_kept(pull, site, out, fault):
     fill(site, 3)
-    site.faults["/2.zip"] = [Reply(b"upl", headers={"Content-Length": 8})] * 5
-    assert pull().code == 4
-    assert uploads(out) == {"3.zip": "upload 3"}
-    site.files["/3.zip"] = b"replaced after the deadline"
-    assert "2 downloaded now" in pull().out
+    site.faults["/2.zip"] = [fault] * 6
+    ran = pull()
+    assert (ran.code, uploads(out)) == (4, {"1.zip": "upload 1", "3.zip": "upload 3"})
+    assert "Not pulled: team-2#2" in ran.err
+    site.files["/3.zip"] = zipped("replaced after the deadline")
+    ran = pull()
+    assert ran.code == 0 and "1 downloaded now" in ran.out
     assert uploads(out) == {f"{n}.zip": f"upload {n}" for n in (1, 2, 3)}
+
+
+def test_an_upload_that_the_site_cannot_address_stops_no_other(pull, site, out):
+    fill(site, 2)
+    site.faults["download_many/"] = [Reply(status=404)]
+    assert (pull().code, uploads(out)) == (4, {"1.zip": "upload 1"})
 
 
 def test_passing_faults_are_retried_with_a_bound(pull, site, pauses):
@@ -103,19 +127,75 @@ def test_uploads_that_cannot_be_had_are_named_and_stop_no_other(pull, site, out,
     assert "team-4#4: It is larger than 1 MiB" in ran.err
 
 
-def test_a_file_that_is_newer_than_its_submission_is_noted(pull, site):
+def test_a_file_that_is_newer_than_its_submission_is_noted(pull, site, out):
     fill(site, 2)
     site.stored_when["/2.zip"] = "Mon, 03 Jun 2030 08:00:00 GMT"
     (warning,) = pull().err.splitlines()
     assert "team-2#2 is dated 2030-05-02 00:02:00+0000" in warning
     assert "stored on 2030-06-03 08:00:00+0000" in warning
+    assert recorded(out)[2]["stored_when"] == "2030-06-03T08:00:00+00:00"
 
 
-def test_a_submission_deleted_since_the_last_pull_is_noted(pull, site):
-    fill(site, 2)
+def test_a_second_pull_erases_nothing(pull, site, out):
+    fill(site, 3)
+    site.records[3] |= {"status": "Running"}
+    site.records[2] |= {"scores": [{"column_key": "R1", "score": "1.0"}]}
     pull()
+    first, when = recorded(out), json.loads((out / "submissions.json").read_text())["pulled_when"]
     del site.records[1]
-    assert "now left out: team-1#1" in pull().err
+    site.records[2] |= {"created_when": "2030-01-01T00:00:00Z", "owner": "other", "scores": []}
+    site.stored_when["/2.zip"] = "Mon, 03 Jun 2030 08:00:00 GMT"
+    site.records[3] |= {"status": "Finished"}
+    ran = pull()
+    assert ran.code == 0 and "team-1#1" in ran.err
+    assert recorded(out) == {
+        1: first[1] | {"deleted": True},
+        2: first[2],
+        3: first[3] | {"status": "Finished"},
+    }
+    assert len(uploads(out)) == 3
+    assert json.loads((out / "submissions.json").read_text())["pulled_when"] == when
+
+
+def test_a_rerun_is_known_by_its_stored_file(pull, site, out):
+    for number in (1, 2, 3):
+        site.add(record(number), zipped("the same bytes"))
+    pull()
+    site.add(record(4))
+    site.reruns[4] = 2
+    pull()
+    assert {n: r["rerun_of"] for n, r in recorded(out).items() if "rerun_of" in r} == {4: 2}
+
+
+def test_a_listing_that_was_edited_is_not_replaced(pull, site, out):
+    fill(site, 1)
+    pull()
+    edited = (out / "submissions.json").read_text().replace("team-1", "Our name for them")
+    (out / "submissions.json").write_text(edited)
+    assert (pull().code, (out / "submissions.json").read_text()) == (4, edited)
+
+
+def test_a_folder_that_the_release_pulled_scores_ranks_and_resumes(pull, site, out, tmp_path):
+    shutil.copytree(ROOT / "tests/stored/pulled-format-1", out)
+    stored, results = ROOT / "tests/stored/format-2", tmp_path / "results"
+    rules = "--protocol", stored / "lexical.yaml"
+    ran = layscore("score", out, "--references", stored / "references", *rules, "--out", results)
+    assert ran.code == 0, ran.err
+    for name, twin in (("lay-lab-3", "long"), ("team-42-2", "short")):
+        scores = (results / name / "scores.txt").read_text()
+        assert scores == (stored / "several" / twin / "scores.txt").read_text()
+    ran = layscore("rank", results, out, *rules, "--pick", "latest", "--format", "json")
+    assert [row["name"] for row in json.loads(ran.out)["ranking"]] == ["team-42", "lay-lab"]
+
+    listing = json.loads((out / "submissions.json").read_text()) | {"site": site.url}
+    (out / "submissions.json").write_text(json.dumps(listing))
+    before = uploads(out)
+    for row in listing["results"]:
+        site.add(row)
+    (out / "uploads/1.zip").write_text("<html>Back soon</html>")  # which the release kept
+    ran = pull()
+    assert (ran.code, uploads(out)) == (0, before | {"1.zip": "upload 1"})
+    assert "team-42#2 was replaced on the site" in ran.err
 
 
 def test_a_folder_takes_one_phase_only(codabench, pull, site, out):

@@ -11,7 +11,7 @@ from tests.competition.codabench.local_site import (
     Reply,
     record,
 )
-from tests.competition.competitions import SAMPLE, unzip
+from tests.competition.competitions import SAMPLE, Organiser, unzip
 
 SCORES = {"R1": "45.1200000000", "Grade": "11.5000000000"}
 PLAIN = SAMPLE / "systems" / "plain"
@@ -46,21 +46,49 @@ def test_upload_waits_for_the_competition_and_names_its_phases(codabench, site, 
     }
 
 
+@pytest.fixture(scope="module")
+def live_bundle(tmp_path_factory):
+    (organiser := Organiser(tmp_path_factory.mktemp("live"), live=True)).build()
+    return organiser.folder / "dist/codabench.zip"
+
+
+def test_hidden_references_are_never_sent_to_a_site_that_serves_them(codabench, site, live_bundle):
+    site.serves_datasets = True
+    ran = codabench("upload", live_bundle)
+    assert (ran.code, ran.out, site.datasets) == (4, "", {})
+    assert "The bundle was not sent" in ran.err
+    assert [list(unzip(r.body)) for r in site.storage_requests] == [["empty.txt"]]
+
+
+def test_references_that_turn_out_to_be_served_are_deleted_again(codabench, site, live_bundle):
+    site.faults["download/hidden/"] = [Reply(b"the references")] * 2
+    ran = codabench("upload", live_bundle)
+    assert (ran.code, site.datasets, len(site.sent("DELETE", "competitions/3/"))) == (4, {}, 1)
+
+
 @pytest.mark.parametrize(
-    ("reply", "warned"),
+    ("reply", "code"),
     [
-        (Reply(status=302, headers={"Location": "/private/reference_data.zip?Signature=1"}), True),
-        (Reply(status=302, headers={"Location": "/accounts/login?next=/datasets/"}), False),
-        (Reply(status=404), False),
+        (Reply(status=302, headers={"Location": "/accounts/login?next=/datasets/"}), 0),
+        (Reply(status=404), 0),
+        (Reply(status=503), 4),
     ],
 )
-def test_upload_warns_of_a_site_that_gives_the_references_away(
-    codabench, site, bundle, reply, warned
-):
-    site.faults["download/hidden/"] = [reply]
-    ran = codabench("upload", bundle)
-    assert (ran.code, "HIDDEN REFERENCES" in ran.err) == (0, warned)
-    assert "Authorization" not in site.api_requests[-1].headers
+def test_only_a_site_that_denies_the_decoy_gets_them(codabench, site, live_bundle, reply, code):
+    site.faults["download/key1/"] = [reply] * 5
+    assert codabench("upload", live_bundle).code == code
+    assert (site.files["/sent.zip"] == live_bundle.read_bytes()) == (code == 0)
+    assert not [
+        r for r in site.api_requests if "download" in r.path and "Authorization" in r.headers
+    ]
+
+
+def test_a_blind_bundle_of_the_release_counts_as_hidden(codabench, site, live_bundle, tmp_path):
+    members = unzip(live_bundle.read_bytes())
+    references = write_zip(tmp_path / "ref.zip", {"protocol.yaml": b"phase: {blind: true}"})
+    old = write_zip(tmp_path / "old.zip", members | {"reference_data_2.zip": references})
+    site.serves_datasets = True
+    assert codabench("upload", old).code == 4
 
 
 def test_upload_shows_why_the_site_refused_the_bundle(codabench, site, bundle):
@@ -87,10 +115,16 @@ def test_submit_waits_until_every_score_has_arrived(codabench, site, entry):
     assert site.files["/sent.zip"] == entry.read_bytes()
 
 
+def test_submit_waits_for_no_scores_in_a_blind_phase(codabench, site, entry, pauses):
+    site.is_blind, site.progress = True, [record(1)]
+    ran = codabench("submit", entry, "--phase", PHASE)
+    assert (ran.code, pauses) == (0, []) and "is accepted" in ran.out
+
+
 def test_a_competitions_address_selects_its_open_phase(codabench, site, entry):
     ran = codabench("submit", entry, url=f"{site.url}/competitions/3/?secret_key=1#/results-tab")
     assert ran.code == 0
-    assert json.loads(site.sent("POST", "submissions/")[0].body) == {"data": "key", "phase": PHASE}
+    assert json.loads(site.sent("POST", "submissions/")[0].body) == {"data": "key1", "phase": PHASE}
 
 
 @pytest.mark.parametrize("scores", [{}, {"R1": "1.0"}])

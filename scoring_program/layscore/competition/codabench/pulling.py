@@ -1,72 +1,61 @@
 """Copying a phase's submissions into a folder that `layscore score` and `layscore rank` read."""
 
-from __future__ import annotations
-
-import itertools
 import json
-from collections.abc import Callable
-from dataclasses import dataclass
+import zipfile
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from typing import Any
+from urllib.parse import urlsplit
 
-from layscore.competition.codabench.site import ATTEMPTS, TOKEN_VARIABLE, Refused, Site
-from layscore.errors import SetupError
-from layscore.files import write_atomically
+from layscore.competition.codabench.site import ATTEMPTS, TOKEN_VARIABLE, Records, Refused, Site
+from layscore.errors import SetupError, note
+from layscore.files import locked, require_free, write_atomically, write_files
 from layscore.leaderboards.exports import MAX_UPLOAD_BYTES, PULL_LISTING, PULL_UPLOADS
 from layscore.wording import first_few, printable
 
 FORMAT = 1
-_PAGE_SIZE = 100  # the site offers 50, 100 and 500
 _CLOCK_SKEW = timedelta(minutes=1)
-
-Records = dict[int, dict[str, Any]]  # by id, as the site lists them
-
-
-@dataclass(frozen=True)
-class Pulled:
-    listed: int
-    downloaded: int
-    missing: list[str]  # each with its reason
+# Evidence of who sent what, and when: a later pull does not take the site's new word for it.
+_KEPT_FIELDS = ("owner", "created_when", "filename")
 
 
-def pull_phase(site: Site, phase: int, out: Path, warn: Callable[[str], None]) -> Pulled:
-    """An upload that `out` already holds is kept: its owner may have replaced it since."""
-    earlier = _earlier_records(out, site.url, phase)
+def pull_phase(site: Site, phase: int, out: Path) -> tuple[int, int, int]:
+    """Add to what `out` holds. Count the submissions: all, downloaded now, and still missing."""
+    _read_listing(out, site.url, phase)
     if not site.organises(phase):
         raise SetupError(
             f"The user of {TOKEN_VARIABLE} does not organise phase {phase}, so Codabench would "
             "list their own submissions alone. Use an organiser's token."
         )
-    started, records = datetime.now(UTC), _list_submissions(site, phase)
-    if gone := [_handle(record) for number, record in earlier.items() if number not in records]:
-        warn(f"Deleted from the site since the last pull, and now left out: {first_few(gone)}.")
-    listing = {
-        "format": FORMAT,
-        "site": site.url,
-        "phase": phase,
-        "pulled_when": started.isoformat(timespec="seconds"),
-        "count": len(records),
-        "results": list(records.values()),
-    }
-    # Written first, so that the readers can name each upload that an interruption left out.
-    write_atomically(out / PULL_LISTING, json.dumps(listing, indent=1) + "\n")
-    (out / PULL_UPLOADS).mkdir(exist_ok=True)
-
-    entries = {number: record for number, record in records.items() if not record["parent"]}
-    due = {n: record for n, record in entries.items() if not _upload_path(out, n).exists()}
-    missing = _download(site, due, out, warn)
-    return Pulled(len(entries), len(due) - len(missing), missing)
+    started = datetime.now(UTC).isoformat(timespec="seconds")
+    listed = _list_submissions(site, phase)
+    with locked(out):
+        listing = _read_listing(out, site.url, phase)
+        listing.setdefault("pulled_when", started)
+        records = _merge({record["id"]: record for record in listing["results"]}, listed)
+        listing |= {"last_pulled_when": started, "count": len(records), "results": records}
+        entries = [record for record in records if not record["parent"]]
+        # Saved first too, so that the readers can name each upload that a crash left out.
+        _save_listing(out, listing)
+        (out / PULL_UPLOADS).mkdir(exist_ok=True)
+        try:
+            outcomes = [_pull_upload(site, record, out / PULL_UPLOADS) for record in entries]
+        finally:
+            _mark_reruns(entries)
+            _save_listing(out, listing)
+    return len(entries), outcomes.count("downloaded"), outcomes.count("missing")
 
 
-def _earlier_records(out: Path, url: str, phase: int) -> Records:
+def _read_listing(out: Path, url: str, phase: int) -> dict[str, Any]:
     """Ids repeat from site to site, so only the same phase's folder can be resumed."""
+    identity = {"format": FORMAT, "site": url, "phase": phase}
     try:
         if not out.exists() or all(path.name.startswith(".") for path in out.iterdir()):
-            return {}
-        listing = json.loads((out / PULL_LISTING).read_bytes())
-        if (listing["format"], listing["site"], listing["phase"]) == (FORMAT, url, phase):
-            return {record["id"]: record for record in listing["results"]}
+            return identity | {"results": []}
+        listing = dict(json.loads((out / PULL_LISTING).read_bytes()))
+        if identity.items() <= listing.items() and all("id" in r for r in listing["results"]):
+            require_free(out, [PULL_LISTING], adopted=[PULL_LISTING])
+            return listing
     except (OSError, ValueError, LookupError, TypeError):
         pass
     raise SetupError(
@@ -74,21 +63,14 @@ def _earlier_records(out: Path, url: str, phase: int) -> Records:
     )
 
 
+def _save_listing(out: Path, listing: dict[str, Any]) -> None:
+    write_files(out, {PULL_LISTING: json.dumps(listing, indent=1) + "\n"}, adopted=[PULL_LISTING])
+
+
 def _list_submissions(site: Site, phase: int) -> Records:
-    """An arrival between two pages repeats a row; a deletion skips one, so the rest is counted."""
+    """A deletion between two pages skips a row, so the rest is counted."""
     for _ in range(ATTEMPTS):
-        records: Records = {}
-        # Pages are asked for by number: behind a proxy, `next` can name another scheme or host.
-        for number in itertools.count(1):
-            page = site.get("submissions/", phase=phase, page=number, page_size=_PAGE_SIZE)
-            if isinstance(page, list):  # older sites send all at once
-                return {record["id"]: record for record in page}
-            if number == 1:
-                expected = page["count"]
-            new = {row["id"]: row for row in page["results"] if row["id"] not in records}
-            records |= new
-            if not (new and page["next"]):
-                break
+        records, expected = site.get_all("submissions/", phase=phase)
         if len(records) == expected:
             return records
     raise SetupError(
@@ -97,33 +79,65 @@ def _list_submissions(site: Site, phase: int) -> Records:
     )
 
 
-def _download(site: Site, due: Records, out: Path, warn: Callable[[str], None]) -> list[str]:
-    # Asking for a deleted file would fail the whole request.
-    deleted = [number for number, record in due.items() if record["filename"] == "Deleted File"]
-    reasons = dict.fromkeys(deleted, "Its file was deleted from the site.")
-    wanted = [number for number in due if number not in reasons]
-    for start in range(0, len(wanted), _PAGE_SIZE):
-        batch = wanted[start : start + _PAGE_SIZE]
-        files = site.send("POST", "submissions/download_many/", {"pks": batch}, repeatable=True)
-        urls = {int(file["name"].partition("_")[0]): file["url"] for file in files}
-        for number in batch:
-            try:
-                stored = site.download(urls[number], _upload_path(out, number), MAX_UPLOAD_BYTES)
-            except Refused as error:
-                reasons[number] = str(error)
-                continue
-            created = datetime.fromisoformat(due[number]["created_when"])
-            if stored and stored > created + _CLOCK_SKEW:
-                warn(
-                    f"{_handle(due[number])} is dated {created:%Y-%m-%d %H:%M:%S%z}, but its file "
-                    f"was stored on {stored:%Y-%m-%d %H:%M:%S%z}. Either its time was set by the "
-                    "client, or the file was replaced."
-                )
-    return [f"{_handle(due[number])}: {reason}" for number, reason in reasons.items()]
+def _merge(earlier: Records, listed: Records) -> list[dict[str, Any]]:
+    """Newest first. Only a job's progress is renewed, and a deleted submission stays."""
+    gone = {n: record | {"deleted": True} for n, record in earlier.items() if n not in listed}
+    if gone:
+        handles = first_few([_handle(record) for record in gone.values()])
+        note(f"Warning: deleted from the site, but kept here, so `rank` counts them: {handles}.")
+    for number in earlier.keys() & listed.keys():
+        first, latest = earlier[number], listed[number]
+        kept = [*_KEPT_FIELDS, *([] if latest.get("scores") else ["scores"])]
+        listed[number] = first | latest | {field: first[field] for field in kept if field in first}
+        listed[number].pop("deleted", None)
+    return [record for _, record in sorted((listed | gone).items(), reverse=True)]
 
 
-def _upload_path(out: Path, number: int) -> Path:
-    return out / PULL_UPLOADS / f"{number:d}.zip"
+def _pull_upload(site: Site, record: dict[str, Any], folder: Path) -> str:
+    """An upload that `folder` has is kept: its owner may have replaced it since."""
+    path, handle = folder / f"{record['id']:d}.zip", _handle(record)
+    is_held = zipfile.is_zipfile(path)
+    if record.get("deleted") or (is_held and "stored_as" in record):
+        return "kept"
+    try:
+        content, stored = site.download_zip(_locate(site, record), MAX_UPLOAD_BYTES)
+    except SetupError as error:
+        note(f"{'Kept, but not compared' if is_held else 'Not pulled'}: {handle}: {error}")
+        return "kept" if is_held else "missing"
+    if not is_held:
+        write_atomically(path, content)
+    if content != path.read_bytes():
+        note(f"Warning: {handle} was replaced on the site. The first copy is kept.")
+    elif stored:
+        record["stored_when"] = stored.isoformat()
+        if stored > (created := datetime.fromisoformat(record["created_when"])) + _CLOCK_SKEW:
+            note(
+                f"Warning: {handle} is dated {created:%Y-%m-%d %H:%M:%S%z}, but its file was "
+                f"stored on {stored:%Y-%m-%d %H:%M:%S%z}. `rank --deadline` goes by the later."
+            )
+    return "kept" if is_held else "downloaded"
+
+
+def _locate(site: Site, record: dict[str, Any]) -> str:
+    """The upload's signed address. One at a time: the site fails a whole request for one bad id."""
+    if record["filename"] == "Deleted File":
+        raise Refused("Its file was deleted from the site.")
+    body = {"pks": [record["id"]]}
+    for file in site.send("POST", "submissions/download_many/", body, repeatable=True):
+        if file["name"].startswith(f"{record['id']}_") and file["url"]:
+            # Each upload has a path of its own, which only its re-runs share.
+            record["stored_as"] = urlsplit(file["url"]).path
+            return str(file["url"])
+    raise Refused("The site has no address for its file.")
+
+
+def _mark_reruns(entries: list[dict[str, Any]]) -> None:
+    originals: dict[tuple[str, str], int] = {}
+    for record in reversed(entries):
+        if "stored_as" in record:
+            original = originals.setdefault((record["owner"], record["stored_as"]), record["id"])
+            if original != record["id"]:
+                record["rerun_of"] = original
 
 
 def _handle(record: dict[str, Any]) -> str:

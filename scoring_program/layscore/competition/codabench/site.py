@@ -1,14 +1,15 @@
 """Requests to one Codabench site, which gets the token, and to its storage, which never does."""
 
-from __future__ import annotations
-
 import contextlib
-import functools
+import io
+import itertools
 import os
 import re
 import time
+import zipfile
 from collections.abc import Callable, Iterator
-from datetime import datetime
+from dataclasses import dataclass
+from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
 from pathlib import Path
 from typing import Any, TypeVar
@@ -16,7 +17,6 @@ from typing import Any, TypeVar
 import httpx
 
 from layscore.errors import SetupError
-from layscore.files import open_atomically
 from layscore.wording import printable
 
 TOKEN_VARIABLE = "CODABENCH_TOKEN"
@@ -26,6 +26,7 @@ _LONGEST_PAUSE = 60  # seconds
 _TIMEOUT = httpx.Timeout(180, connect=20)  # an unpaged listing is slow to come
 
 Value = TypeVar("Value")
+Records = dict[int, dict[str, Any]]  # by id, as the site lists them
 
 
 class Refused(SetupError):
@@ -33,7 +34,7 @@ class Refused(SetupError):
 
 
 @contextlib.contextmanager
-def connect(url: str) -> Iterator[Site]:
+def connect(url: str) -> Iterator["Site"]:
     """`url` is the address of the site, or of a competition's page on it."""
     origin, competition = _parse_address(url)
     token = os.environ.get(TOKEN_VARIABLE, "").strip()
@@ -65,26 +66,35 @@ def _origin(url: httpx.URL) -> str:
     return f"{url.scheme}://{url.netloc.decode()}"
 
 
+@dataclass(frozen=True)
 class Site:
-    def __init__(
-        self, url: str, competition: int | None, api: httpx.Client, storage: httpx.Client
-    ) -> None:
-        self.url = url
-        self.competition = competition  # where the address named one
-        self._api = api
-        self._storage = storage
+    url: str
+    competition: int | None  # where the address named one
+    _api: httpx.Client
+    _storage: httpx.Client
 
     def get(self, path: str, **query: str | int) -> Any:
-        return self.send("GET", path, query=query, repeatable=True)
+        return self.send("GET", path, body=None, repeatable=True, **query)
+
+    def get_all(self, path: str, **query: str | int) -> tuple[Records, int]:
+        """Every page's records, and how many the site counts. Older sites send all at once."""
+        records: Records = {}
+        # Pages are asked for by number: behind a proxy, `next` can name another scheme or host.
+        for number in itertools.count(1):
+            page = self.get(path, **query, page=number, page_size=100)
+            if isinstance(page, list):
+                records = {row["id"]: row for row in page}
+                return records, len(records)
+            if number == 1:
+                expected = page["count"]
+            new = {row["id"]: row for row in page["results"] if row["id"] not in records}
+            records |= new
+            if not (new and page["next"]):
+                break
+        return records, expected
 
     def send(
-        self,
-        method: str,
-        path: str,
-        body: object = None,
-        *,
-        query: dict[str, str | int] | None = None,
-        repeatable: bool = False,
+        self, method: str, path: str, body: object = None, repeatable: bool = False, **query: Any
     ) -> Any:
         """A request that creates something is sent once: its reply may be all that was lost."""
 
@@ -113,47 +123,48 @@ class Site:
         _retrying(request, "the upload")
         return dataset["key"], self.send("PUT", f"datasets/completed/{dataset['key']}/")
 
-    def download(self, signed_url: str, path: Path, limit: int) -> datetime | None:
-        """Save a stored file whole or not at all. Return when the storage received it."""
+    def download_zip(self, signed_url: str, limit: int) -> tuple[bytes, datetime | None]:
+        """A stored zip, and when the storage received it."""
 
-        def request() -> datetime | None:
-            with self._storage.stream("GET", signed_url) as response:
-                response.raise_for_status()
-                with open_atomically(path) as file:
-                    for chunk in response.iter_bytes():
-                        file.write(chunk)
-                        if file.tell() > limit:
-                            raise Refused(f"It is larger than {limit // 2**20} MiB.")
-            modified = response.headers.get("Last-Modified")
-            return parsedate_to_datetime(modified) if modified else None
+        def request() -> tuple[bytes, datetime | None]:
+            with self._storage.stream("GET", signed_url) as response, io.BytesIO() as file:
+                for chunk in response.raise_for_status().iter_bytes():
+                    if file.write(chunk) and file.tell() > limit:
+                        raise Refused(f"It is larger than {limit // 2**20} MiB.")
+                if not zipfile.is_zipfile(file):  # a maintenance page, or a body cut short
+                    raise httpx.ReadError("what came is no whole zip", request=response.request)
+                with contextlib.suppress(ValueError):
+                    stored = parsedate_to_datetime(response.headers.get("Last-Modified", ""))
+                    return file.getvalue(), stored.replace(tzinfo=UTC)
+                return file.getvalue(), None
 
         return _retrying(request, "the download")
 
     def read_text(self, signed_url: str) -> str:
         return _retrying(lambda: self._storage.get(signed_url).raise_for_status().text, "the log")
 
-    def gives_away_references(self, phase: dict[str, Any]) -> bool:
-        """Whether a request without the token gets them. v1.25 also lists their keys to anyone."""
+    def serves_to_anyone(self, key: str) -> bool:
+        """Whether a request without the token gets this dataset, as on Codabench v1.25."""
 
-        def is_served(key: str) -> bool:
+        def request() -> bool:
             response = self._storage.get(f"{self.url}/datasets/download/{key}/")
-            # A site that protects them may redirect too, to its own login page.
+            if response.status_code in _PASSING:  # no answer either way
+                response.raise_for_status()
+            # A site that protects it may redirect too, to its own login page.
             target = response.next_request
             return response.is_success or bool(target and "login" not in target.url.path)
 
-        return any(
-            _retrying(functools.partial(is_served, dataset["key"]), "the check of the references")
-            for task in phase.get("tasks", ())
-            for dataset in task.get("public_datasets", ())
-            if dataset["type"] == "reference_data"
-        )
+        return _retrying(request, "the check of its downloads")
+
+    def delete_dataset(self, key: str) -> None:
+        for number, dataset in self.get_all("datasets/", key=key)[0].items():
+            if dataset["key"] == key:
+                self.send("DELETE", f"datasets/{number}/")
 
     def organises(self, phase: int) -> bool:
-        competitions = self.get("competitions/", mine="true", type="any")
-        return any(
-            phase in (found["id"] for found in self.phases(competition["id"]))
-            for competition in reversed(competitions)  # the newest first
-        )
+        competitions, _ = self.get_all("competitions/", mine="true", type="any")
+        newest_first = sorted(competitions, reverse=True)
+        return any(found["id"] == phase for n in newest_first for found in self.phases(n))
 
     def phases(self, competition: int) -> list[dict[str, Any]]:
         return sorted(self.get(f"competitions/{competition}/")["phases"], key=lambda p: p["index"])
