@@ -5,7 +5,7 @@ from pathlib import Path
 
 from layscore.cli import arguments
 from layscore.cli.batch import Batch
-from layscore.cli.input_arguments import add_inputs, load_inputs
+from layscore.cli.input_arguments import add_inputs, load_inputs, protocol_folder
 from layscore.errors import BAD_SUBMISSION, note
 from layscore.inputs.candidates import split_source
 from layscore.protocols import load_protocol
@@ -33,7 +33,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     reuse_freed_memory()
     scorer = Scorer(
-        load_protocol(args.protocol, args.references),
+        load_protocol(args.protocol, protocol_folder(args)),
         metrics=args.metrics,
         datasets=args.datasets,
         limit=args.limit,
@@ -45,7 +45,7 @@ def run(args: argparse.Namespace) -> int:
     )
     references, rules = load_inputs(args, scorer.rules, need_reference=scorer.reads_references)
     sources = [split_source(source, rules)[1] for source in args.sources]
-    inputs = [*sources, *references.files.values(), *references.article_files.values()]
+    inputs = [*sources, *references.paths]
     with console.showing_log():
         runs = Batch(scorer, references, rules, args.out, inputs).score(args.sources)
     results = {run.name: run.result for run in runs if run.result}
