@@ -69,7 +69,9 @@ def test_one_bad_submission_does_not_stop_the_rest(score, tmp_path, tiny_models,
 def test_an_export_is_rescored_resumed_and_ranked(score, tmp_path, monkeypatch, capsys):
     write_references(tmp_path / "ref", LEXICAL)
     with zipfile.ZipFile(tmp_path / "bulk.zip", "w") as export:
-        for number, make in enumerate([workspace.summary, workspace.reference, str.title], 1):
+        for number, make in enumerate(
+            [workspace.summary, workspace.reference, "Owls hunt {}.".format], 1
+        ):
             upload = shutil.make_archive("upload", "zip", write_submission(tmp_path / "run", make))
             export.write(upload, f"{number}_team{number}_PhaseId2_2030-05-02_30-15_submission.zip")
     calls, real = [], layscore.Scorer.score_all
@@ -108,7 +110,7 @@ def test_a_baseline_replaces_only_a_baseline(score, tmp_path):
 
 def test_pack_notices_references_in_place_of_predictions(score, capsys):
     assert main(["pack", "ref/PLOS_val.jsonl", "ref/eLife_val.jsonl", "--references", "ref"]) == 0
-    assert "3 summaries are the references themselves" in capsys.readouterr().out
+    assert "The references themselves, or nearly: 3 of 3" in capsys.readouterr().out
 
 
 def test_2023_runs_each_datasets_led_checkpoint_from_a_folder(score, tmp_path):
@@ -152,7 +154,7 @@ def test_a_model_that_cannot_be_downloaded_says_how_to_get_it(score, capsys, mon
 
     monkeypatch.setattr(huggingface_hub, "list_repo_files", refuse)
     assert score("run", "--metrics", "factcc", "--model", "factcc=nobody/nothing") == 4
-    assert "layscore models" in capsys.readouterr().err
+    assert "name a folder that holds it" in capsys.readouterr().err
 
 
 def test_models_reports_every_model_that_it_could_ready(score, tmp_path, tiny_models, capsys):

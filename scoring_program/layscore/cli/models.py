@@ -4,11 +4,11 @@ import argparse
 
 from layscore.cli import arguments
 from layscore.errors import SetupError
-from layscore.metrics import Context, ModelOptions, Pair
+from layscore.metrics import ModelOptions, Pair
 from layscore.protocols import load_protocol
 from layscore.report import console
-from layscore.runtime.checkpoints import is_folder_name, require_neural_extra
-from layscore.scoring.jobs import Job
+from layscore.runtime.checkpoints import is_folder_name
+from layscore.scoring.jobs import no_progress
 from layscore.scoring.scorer import Scorer
 
 _TRIAL = Pair("Mice on fibre lost weight.", "Fibre made mice lighter.", "We fed forty mice fibre.")
@@ -30,23 +30,19 @@ def run(args: argparse.Namespace) -> int:
     scorer = Scorer(declared, metrics=args.metrics, models=dict(args.model), cache=False)
     protocol, failures = scorer.protocol, []
     models = {
-        (metric, options.model_for(dataset)): options
+        (metric, options.model_for(dataset)): dataset
         for metric in scorer.metrics
         if isinstance(options := protocol.options(metric), ModelOptions)
         for dataset in protocol.datasets
     }
-    for (metric, name), options in models.items():
+    for (metric, name), dataset in models.items():
         if args.skip_local and (is_folder_name(name) or (protocol.folder / name).exists()):
             print(f"{metric}: {name} is named by a path, and was not tried")
             continue
         try:  # one that fails does not stop the others
-            if "torch" in protocol.metric(metric).LIBRARIES:
-                require_neural_extra([metric])
             with console.showing_log():
-                model = options.locate(name, protocol.folder)
-                job = Job(metric, protocol.metric(metric), options, (), Context(model=model))
-                job.add([_TRIAL])
-                job.run()
+                scorer.run({(name, dataset, metric): [_TRIAL]}, no_progress, keep_models=False)
+            model = scorer.context(dataset, metric).checkpoint
             print(f"{metric}: {model} is ready in {model.folder}")
         except SetupError as error:
             failures.append(str(error))

@@ -7,7 +7,6 @@ from layscore.cli import arguments
 from layscore.cli.batch import Batch
 from layscore.cli.input_arguments import add_inputs, load_inputs, protocol_folder
 from layscore.errors import BAD_SUBMISSION, note
-from layscore.inputs.candidates import split_source
 from layscore.protocols import load_protocol
 from layscore.report import console
 from layscore.runtime.runtime import DEVICES, PRECISIONS, reuse_freed_memory
@@ -44,15 +43,13 @@ def run(args: argparse.Namespace) -> int:
         on_invalid=args.on_invalid,
     )
     references, rules = load_inputs(args, scorer.rules, need_reference=scorer.reads_references)
-    sources = [split_source(source, rules)[1] for source in args.sources]
-    inputs = [*sources, *references.paths]
+    batch = Batch(scorer, references, rules, args.out)
     with console.showing_log():
-        runs = Batch(scorer, references, rules, args.out, inputs).score(args.sources)
+        runs = batch.score(args.sources)
     results = {run.name: run.result for run in runs if run.result}
     console.show_warnings(results, named=len(runs) > 1)
     if results:
-        place = runs[0].place if len(runs) == 1 else args.out
-        print(f"\n{console.score_table(results)}\nResults: {visible(str(place))}")
+        print(f"\n{console.score_table(results)}\nResults: {visible(str(batch.last_place))}")
     refused = [run.name for run in runs if not run.result]
     if refused and len(runs) > 1:
         note(f"Refused, for the reasons above: {', '.join(refused)}")

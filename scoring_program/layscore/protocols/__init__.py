@@ -1,21 +1,24 @@
 """Finding and loading protocols: the built-in YAML files beside this one, or a user's."""
 
+import contextlib
 import functools
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
 from layscore.errors import SetupError
+from layscore.inputs.types import InputRules
 from layscore.metrics import Column, builtin_metrics
-from layscore.protocols.rules import Protocol
+from layscore.protocols.rules import Inputs, Protocol
 from layscore.protocols.yaml_files import read_yaml
 
 DEFAULT_PROTOCOL = "biolaysumm"
 FORMAT = 1
+_BUILTIN = Path(__file__).parent
 
 
 def builtin_files() -> dict[str, Path]:
-    files = Path(__file__).parent.glob("*.yaml")
-    return {path.stem: path for path in sorted(files, key=lambda path: path.stem)}
+    return dict(sorted((path.stem, path) for path in _BUILTIN.glob("*.yaml")))
 
 
 def protocol_file(references: Path) -> Path | None:
@@ -31,49 +34,63 @@ def protocol_file(references: Path) -> Path | None:
 
 def load_protocol(choice: str | Path | None = None, references: Path | None = None) -> Protocol:
     """Load the chosen name or file; else the reference folder's own; else the default."""
-    named = choice is not None
-    if choice is None:
-        choice = (references and protocol_file(references)) or DEFAULT_PROTOCOL
-    builtin = builtin_files().get(choice.lower()) if isinstance(choice, str) else None
-    path = builtin or Path(choice)
+    with _found(choice, references) as path:
+        return _builtin(path) if path.parent == _BUILTIN else _parse(path, named=choice is not None)
+
+
+def load_input_rules(
+    choice: str | Path | None, references: Path | None, datasets: Sequence[str] | None = None
+) -> InputRules:
+    """The same protocol's rules for reading, without importing a metric of its own."""
+    with _found(choice, references) as path:
+        fields = {
+            name: value for name, value in _read(path)[0].items() if name in Inputs.model_fields
+        }
+        return Inputs.parse(fields).input_rules(datasets)
+
+
+@contextlib.contextmanager
+def _found(choice: str | Path | None, references: Path | None) -> Iterator[Path]:
+    choice = choice or (references and protocol_file(references)) or DEFAULT_PROTOCOL
+    path = (isinstance(choice, str) and builtin_files().get(choice.lower())) or Path(choice)
     if not path.is_file():
-        raise SetupError(
-            f"There is no protocol {choice}. Give a YAML file, or one of "
-            f"{', '.join(builtin_files())}."
-        )
+        known = ", ".join(builtin_files())
+        raise SetupError(f"There is no protocol {choice}. Give a YAML file, or one of {known}.")
     try:
-        return _builtin(builtin) if builtin else _parse(path, named)
+        yield path
     except ValueError as error:
-        raise SetupError(
-            f"{path}: {error}. Correct the file; `layscore protocols {DEFAULT_PROTOCOL}` prints "
-            "a valid one."
-        ) from None
+        remedy = f"Correct the file; `layscore protocols {DEFAULT_PROTOCOL}` prints a valid one."
+        raise SetupError(f"{path}: {error}. {remedy}") from None
 
 
 @functools.cache
 def _builtin(path: Path) -> Protocol:
-    return _parse(path, named=False, is_builtin=True)
+    return _parse(path, named=False).model_copy(update={"folder": Path()})
 
 
-def _parse(path: Path, named: bool, is_builtin: bool = False) -> Protocol:
+def _parse(path: Path, named: bool) -> Protocol:
+    data, own = _read(path)
+    try:
+        return Protocol.parse(
+            _with_columns(data | {"folder": path.parent, "named_by_user": named}, own)
+        )
+    except LookupError as error:
+        raise ValueError(f"metrics: {error.args[0]}") from None
+
+
+def _read(path: Path) -> tuple[dict[str, Any], dict[str, Any]]:
+    """All its fields, and those that the file itself states."""
     own = read_yaml(path)
     if str(stated := own.pop("format", FORMAT)) != str(FORMAT):
-        raise SetupError(
-            f"{path}: format: this layscore reads format {FORMAT}, not {stated}. "
-            "Upgrade layscore, or correct the field."
-        )
+        raise ValueError(f"format: {stated} is not {FORMAT}. Upgrade layscore, if it is newer")
     for field in {"folder", "named_by_user", "functions"} & set(own):
         raise ValueError(f"{field}: unknown field")
     if not isinstance(own.get("metrics") or {}, dict):
         raise ValueError("metrics: give each its options, as in {rouge: {}, sari: {}}")
     data = _merge(_inherited(own), own)
-    if not is_builtin and (namesake := builtin_files().get(str(data.get("name")))):
+    if (namesake := builtin_files().get(str(data.get("name")), path)) != path:
         data = _builtin(namesake).model_dump(include={"compose_accents", "any_metrics"}) | data
-    data |= {"folder": Path() if is_builtin else path.parent, "named_by_user": named}
-    try:
-        return Protocol.parse(_with_columns(data, own))
-    except LookupError as error:
-        raise ValueError(f"metrics: {error.args[0]}") from None
+    return data, own
 
 
 def _inherited(own: dict[str, Any]) -> dict[str, Any]:

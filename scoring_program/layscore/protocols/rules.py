@@ -48,16 +48,41 @@ class PhaseRules(Record):
     gpu: bool = False
 
 
-class Protocol(Record):
-    format: Literal[1] = 1
+class Inputs(Record):
+    """The part of a protocol that reading needs, and that runs no code."""
+
     name: str = Field(min_length=1)
-    description: str = ""
     datasets: dict[LowercaseName, Dataset] = Field(min_length=1)
     lowercase: bool = False
     compose_accents: bool = True
     token_limit: int | None = Field(default=None, gt=0)
+    any_metrics: bool = False  # it is nobody's edition, so no choice of metrics departs from it
+
+    def input_rules(self, datasets: Sequence[str] | None = None) -> InputRules:
+        """What the readers need, for all datasets or for the named ones."""
+        wanted = [name.lower() for name in datasets] if datasets else list(self.datasets)
+        if unknown := [name for name in wanted if name not in self.datasets]:
+            raise SetupError(
+                f"The protocol {self.name} has no dataset {', '.join(unknown)}. "
+                f"Choose from {', '.join(self.datasets)}."
+            )
+        every = [
+            DatasetRules(name, d.title, d.reference_file or name, d.reference_field, d.source_field)
+            for name, d in self.datasets.items()
+        ]
+        return InputRules(
+            tuple(rules for rules in every if rules.name in wanted),
+            self.token_limit,
+            self.lowercase,
+            left_out=tuple(rules for rules in every if rules.name not in wanted),
+            compose_accents=self.compose_accents,
+        )
+
+
+class Protocol(Inputs):
+    format: Literal[1] = 1
+    description: str = ""
     metrics: dict[LowercaseName, dict[str, Any]] = Field(default_factory=dict)
-    any_metrics: bool = False  # no choice of metrics departs from it
     aspects: dict[str, Direction] = Field(default_factory=dict)
     columns: tuple[Column, ...] = ()
     overall: Overall = Overall()
@@ -172,26 +197,6 @@ class Protocol(Record):
     def digest(self) -> str:
         rules = json.dumps(self.scoring_rules(), sort_keys=True)
         return hashlib.sha256(rules.encode()).hexdigest()[:16]
-
-    def input_rules(self, datasets: Sequence[str] | None = None) -> InputRules:
-        """What the readers need, for all datasets or for the named ones."""
-        wanted = [name.lower() for name in datasets] if datasets else list(self.datasets)
-        if unknown := [name for name in wanted if name not in self.datasets]:
-            raise SetupError(
-                f"The protocol {self.name} has no dataset {', '.join(unknown)}. "
-                f"Choose from {', '.join(self.datasets)}."
-            )
-        every = [
-            DatasetRules(name, d.title, d.reference_file or name, d.reference_field, d.source_field)
-            for name, d in self.datasets.items()
-        ]
-        return InputRules(
-            tuple(rules for rules in every if rules.name in wanted),
-            self.token_limit,
-            self.lowercase,
-            left_out=tuple(rules for rules in every if rules.name not in wanted),
-            compose_accents=self.compose_accents,
-        )
 
 
 def key_fault(key: str, taken: Iterable[str]) -> str | None:

@@ -49,7 +49,8 @@ def show_progress(results: Iterable[Scored], label: str, total: int) -> Iterator
     for done, result in enumerate(results, 1):
         now = time.monotonic()
         if done == total or now - last_line >= _SECONDS_BETWEEN_LINES:
-            note(f"{label}: {done}/{total} summaries, {now - start:.0f} s")
+            left = f", about {(now - start) * (total / done - 1):.0f} s left" * (done < total)
+            note(f"{label}: {done}/{total} summaries, {now - start:.0f} s{left}")
             last_line = now
         yield result
 

@@ -8,13 +8,13 @@ import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import asdict
 from pathlib import Path
-from typing import Any, Literal, Self
+from typing import Any, Literal
 
 import numpy as np
-from pydantic import Field, FiniteFloat, model_validator
+from pydantic import Field, FiniteFloat
 
 from layscore.errors import SetupError
-from layscore.inputs.types import MATCHES_REFERENCE, Evidence, Notice
+from layscore.inputs.types import Evidence, Notice
 from layscore.metrics import Column, Direction, Metric, load_metric
 from layscore.protocols.rules import Overall
 from layscore.results.migrations import migrated_result
@@ -28,7 +28,7 @@ RESULT = "result.json"
 FORMAT = 3
 _RESAMPLES = 2000
 # Warnings that depend on the references' text.
-_PRIVATE_NOTICES = (MATCHES_REFERENCE, "reference-window")
+_PRIVATE_NOTICES = ("matches_reference", "reference_artefacts", "reference-window")
 
 
 class Examples(Record):
@@ -38,17 +38,6 @@ class Examples(Record):
     values: dict[str, tuple[FiniteFloat, ...]]
     statistics: dict[str, tuple[tuple[FiniteFloat, ...], ...]] | None = None  # of corpus columns
     evidence: tuple[tuple[Evidence, ...], ...] | None = None
-
-    @model_validator(mode="after")
-    def _check_lengths(self) -> Self:
-        lists = (
-            *self.values.values(),
-            *(self.statistics or {}).values(),
-            self.evidence or self.ids,
-        )
-        if any(len(values) != len(self.ids) for values in lists):
-            raise ValueError("each column needs one value per id")
-        return self
 
 
 class DatasetResult(LazyRecord):
@@ -94,10 +83,8 @@ class Result(LazyRecord):
 
         def numbers(part: Result | DatasetResult) -> dict[str, Any]:
             ends = {k: tuple(round(n, digits[k]) for n in v) for k, v in part.intervals.items()}
-            return {
-                "scores": {k: round(v, digits[k]) for k, v in part.scores.items()},
-                "intervals": ends,
-            }
+            scores = {key: round(score, digits[key]) for key, score in part.scores.items()}
+            return {"scores": scores, "intervals": ends}
 
         datasets = {name: d.model_copy(update=numbers(d)) for name, d in whole.datasets.items()}
         return whole.model_copy(update=numbers(self) | {"datasets": datasets, "is_rounded": True})
@@ -135,18 +122,15 @@ class Result(LazyRecord):
 
     def to_pandas(self, evidence: bool = False) -> Any:
         """A row for each example, or each piece of `evidence`; without examples, each dataset."""
-        if not evidence:
-            means = [{"dataset": name, **d.scores} for name, d in self.datasets.items()]
-            return data_frame(self.example_rows() or means)
-        return data_frame(
-            [
-                {"dataset": name, "id": id_, **asdict(item)}
-                for name, dataset in self.datasets.items()
-                if (found := dataset.examples) and found.evidence
-                for id_, items in zip(found.ids, found.evidence, strict=True)
-                for item in items
-            ]
-        )
+        pieces = [
+            {"dataset": name, "id": id_, **asdict(item)}
+            for name, dataset in self.datasets.items()
+            if evidence and (found := dataset.examples) and found.evidence
+            for id_, items in zip(found.ids, found.evidence, strict=True)
+            for item in items
+        ]
+        means = [{"dataset": name, **dataset.scores} for name, dataset in self.datasets.items()]
+        return data_frame(pieces if evidence else self.example_rows() or means)
 
     def to_json(self) -> str:
         data = {"format": self.format, "official": self.official}
@@ -161,17 +145,14 @@ class Result(LazyRecord):
             result = cls.from_json(path.read_bytes(), str(path))
         except OSError as error:
             raise SetupError(f"Cannot read {path}: {error.strerror}. Check the path.") from None
-        folder = path.absolute().parent
-        return result.deferring(
-            texts=lambda: result.texts_in(folder) if path.name == RESULT else None
-        )
+        read = functools.partial(result.texts_in, path.absolute().parent)
+        return result.deferring(texts=read) if path.name == RESULT else result
 
     def texts_in(self, folder: Path) -> dict[str, tuple[Texts, ...]] | None:
         """Those that `layscore score` left beside it, read anew and not kept."""
-        ids = {name: d.examples and d.examples.ids for name, d in self.datasets.items()}
-        if (texts := read_texts(folder)) and ids != {
-            n: tuple(t.id for t in texts[n]) for n in texts
-        }:
+        texts = read_texts(folder)
+        ids = {name: tuple(line.id for line in lines) for name, lines in (texts or {}).items()}
+        if ids and ids != {n: d.examples and d.examples.ids for n, d in self.datasets.items()}:
             raise SetupError(f"{folder / TEXTS} is not of the result beside it. Remove it.")
         return texts
 
@@ -213,13 +194,14 @@ def _check_consistency(result: Result) -> None:
         slack = 10**-column.decimals if result.is_rounded else 0
         _check_mean(result.scores[key], [d.scores[key] for d in datasets], key, "datasets", slack)
     for name, dataset in result.datasets.items():
-        if examples := dataset.examples:
-            if set(examples.values) != keys or not 0 < len(examples.ids) == counts[name]:
-                raise ValueError(f"the examples of {name} do not fit its columns and signature")
-            for key in keys - set(examples.statistics or ()):
-                _check_mean(
-                    dataset.scores[key], examples.values[key], f"{name}'s {key}", "examples"
-                )
+        if not (found := dataset.examples):
+            continue
+        lists = [found.ids, *found.values.values(), *(found.statistics or {}).values()]
+        lengths = {len(values) for values in [*lists, found.evidence or found.ids]}
+        if set(found.values) != keys or not found.ids or lengths != {counts[name]}:
+            raise ValueError(f"the examples of {name} do not fit its columns and signature")
+        for key in keys - set(found.statistics or ()):
+            _check_mean(dataset.scores[key], found.values[key], f"{name}'s {key}", "examples")
 
 
 def _check_mean(mean: float, of: Sequence[float], name: str, parts: str, slack: float = 0) -> None:

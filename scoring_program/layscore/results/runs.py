@@ -5,36 +5,37 @@ choosing a place until the files are in it.
 """
 
 import itertools
-import logging
 import os
 import re
+from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 
+from layscore.errors import note
 from layscore.files import write_files
 from layscore.results import folder
 from layscore.results.folder import RunRecord
 from layscore.results.result import RESULT, Result
 
-log = logging.getLogger(__name__)
-
 _ENDING = re.compile(r"(?i)\.(zip|txt|csv|tsv|jsonl?|parquet|xlsx)$")
 
 
-def distinct_names(paths: Sequence[Path]) -> list[str]:
-    """The last parts of the paths that tell them apart: `a` and `b` for a/run.zip, b/run.zip."""
-    routes = [list(path.resolve().parts) for path in paths]
-    stems = [[_ENDING.sub("", part) for part in parts] for parts in routes]
-    if len(set(map(tuple, stems))) == len(stems):
-        routes = stems
-    while len(routes) > 1 and len({p[-1] for p in routes}) == 1 and min(map(len, routes)) > 2:
-        routes = [parts[:-1] for parts in routes]
-    names: list[str] = []
-    for depth in range(1, max(map(len, routes), default=0) + 1):
-        names = [re.sub(r"[/\\:]", "", "-".join(p[-depth:])).lstrip(".-") or "_" for p in routes]
-        if len({name.casefold() for name in names}) == len(names):
-            break
-    return names
+def distinct_names(paths: Sequence[Path], joiner: str) -> list[str]:
+    """Each path's own name, or as much of it as tells it from the others."""
+    parts = [path.parts for path in paths]
+    while len(parts) > 1 and min(map(len, parts)) > 2 and len({p[-1] for p in parts}) == 1:
+        parts = [p[:-1] for p in parts]  # as in a/output, b/output
+    ends = Counter(p[start:] for p in parts for start in range(len(p)))
+    shortest = (next((p[-n:] for n in range(1, len(p)) if ends[p[-n:]] == 1), p) for p in parts)
+    return [joiner.join(name) for name in shortest]
+
+
+def run_names(sources: Sequence[Path]) -> list[str]:
+    """`a` and `b` for a/run.zip and b/run.zip, or for a.txt and b.txt."""
+    paths = [source.resolve() for source in sources]
+    stems = [Path(*(_ENDING.sub("", part) for part in path.parts)) for path in paths]
+    names = distinct_names(stems if len({*stems}) == len(stems) else paths, "-")
+    return [re.sub(r"[/\\:]", "", name).lstrip(".-") or "_" for name in names]
 
 
 def run_record(out: Path, sources: Sequence[Path], references: dict[str, str]) -> RunRecord:
@@ -85,7 +86,7 @@ def vacate_top(out: Path, batch: Sequence[RunRecord] = ()) -> Path:
         # Marked only once the subfolder is whole, so that a kill loses and doubles nothing.
         marked = run.model_copy(update={"copy_of": place.name}).model_dump_json()
         write_files(out, {folder.RUN: marked}, adopted=names)
-        log.info("The earlier result in %s is now in %s.", out, place)
+        note(f"The earlier result in {out} is now in {place}.")
     if folder.is_copy(out):
         write_files(out, {}, stale=dict.fromkeys([folder.RUN, *names]), adopted=names)
     return place
@@ -93,6 +94,6 @@ def vacate_top(out: Path, batch: Sequence[RunRecord] = ()) -> Path:
 
 def _free_place(out: Path, run: RunRecord, others: Sequence[RunRecord | None]) -> Path:
     sources = dict.fromkeys(out / record.source for record in [run, *others] if record)
-    name, used = distinct_names([*sources])[0], {path.name.casefold() for path in out.iterdir()}
+    name, used = run_names([*sources])[0], {path.name.casefold() for path in out.iterdir()}
     names = itertools.chain([name], (f"{name}.{number}" for number in itertools.count(2)))
     return out / next(name for name in names if name.casefold() not in used)

@@ -22,13 +22,13 @@ def assemble(
     columns: Sequence[Column],
     signature: Signature,
     submission: Submission,
-    prepared: Mapping[str, Sequence[Example]],
+    prepared: Submission,
     scored: Mapping[str, Mapping[str, Sequence[Scored]]],
 ) -> Result:
     """`prepared` holds the texts as they were scored, and `scored` each dataset's by metric."""
 
     def warnings() -> tuple[Notice, ...]:
-        found = [*submission.warnings, *checks.find_warnings(submission)]
+        found = [*prepared.warnings, *checks.find_warnings(submission)]
         for name, given in submission.examples.items():
             fate = "are blank or unusable, and got the worst value in every column"
             found += notices("unusable", name, [not e.summary for e in given], fate)
@@ -37,15 +37,20 @@ def assemble(
         return tuple(found)
 
     def texts() -> dict[str, tuple[Texts, ...]]:
-        return {name: tuple(_texts(name, e) for e in found) for name, found in prepared.items()}
+        return {
+            name: tuple(_texts(name, e) for e in found) for name, found in prepared.examples.items()
+        }
 
     result = summarise(
-        {name: _examples(found, scored[name], columns) for name, found in prepared.items()},
+        {
+            name: _examples(found, scored[name], columns)
+            for name, found in prepared.examples.items()
+        },
         {name: dataset.title for name, dataset in protocol.datasets.items()},
         columns,
         protocol.metric,
         signature=signature,
-        unusable=sum(not e.summary for found in prepared.values() for e in found),
+        unusable=sum(not e.summary for found in prepared.examples.values() for e in found),
         submission_hash=submission_hash(submission),
         aspects=protocol.aspects,
         overall=protocol.overall,

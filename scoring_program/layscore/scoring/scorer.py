@@ -3,7 +3,6 @@
 import os
 import sys
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import replace
 from numbers import Integral
 from pathlib import Path
 from typing import Any, Literal, Self
@@ -14,14 +13,14 @@ from layscore.inputs.lists import as_path, references_from, submission_from
 from layscore.inputs.references import load_references
 from layscore.inputs.submission import read_submission
 from layscore.inputs.types import InputRules, References, Submission
-from layscore.metrics import Context, ModelOptions
+from layscore.metrics import Context, ModelOptions, Pair, Scored
 from layscore.metrics._interface import reads_references
 from layscore.protocols import load_protocol
 from layscore.protocols.rules import Protocol
 from layscore.results.result import Result
 from layscore.results.signature import Signature
 from layscore.runtime.cache import Cache, default_folder
-from layscore.runtime.checkpoints import Checkpoint, require_neural_extra
+from layscore.runtime.checkpoints import require_neural_extra
 from layscore.runtime.runtime import Runtime
 from layscore.scoring.assembly import assemble
 from layscore.scoring.jobs import Job, Progress, no_progress, run_jobs
@@ -31,6 +30,7 @@ from layscore.scoring.signing import sign
 
 Location = str | os.PathLike[str]
 Texts = Location | Iterable[Any] | Mapping[str, Iterable[Any]]
+Part = tuple[Any, str, str]  # any label, a dataset and a metric
 
 
 class Scorer:
@@ -59,12 +59,11 @@ class Scorer:
         self._choices = _listed(metrics), dict(models or {})
         self._datasets, self._limit = _listed(datasets), limit
         self._gives_worst, self._follows_references = on_invalid == "worst", protocol is None
-        if not isinstance(cache, Cache) and cache:
-            cache = Cache(default_folder() if cache is True else Path(cache))
-        self.runtime = Runtime(device, precision, cache or LastCallCache())
-        self._checkpoints: dict[tuple[str, str, Path], Checkpoint] = {}
-        self._contexts: dict[tuple[str, Checkpoint | None], Context] = {}
-        self._last_references: tuple[object, References] | None = None
+        if not isinstance(cache, Cache):
+            folder = default_folder() if cache is True else Path(cache or "")
+            cache = Cache(folder) if cache else LastCallCache()
+        self.runtime = Runtime(device, precision, cache)
+        self._contexts: dict[object, Context] = {}
         if protocol is not None:  # a slip must not wait for the first epoch's end
             named = protocol if isinstance(protocol, str | Protocol) else Path(protocol)
             self._adopt(named if isinstance(named, Protocol) else load_protocol(named))
@@ -76,7 +75,7 @@ class Scorer:
         self.metrics = list(dict.fromkeys(c.metric for c in self.columns if c.metric))
         if self._gives_worst:
             for metric in self.metrics:
-                self._job(metric, None).require_worst_values()
+                self.job(metric, Context()).require_worst_values()
 
     @property
     def reads_references(self) -> bool:
@@ -84,18 +83,13 @@ class Scorer:
         return any(reads_references(rules.metric(m), rules.options(m)) for m in self.metrics)
 
     def score(
-        self,
-        summaries: Texts | Submission,
-        references: Texts | References | None = None,
-        articles: Texts | None = None,
+        self, summaries: Texts, references: Texts | None = None, articles: Texts | None = None
     ) -> Result:
         """Each argument is a list, a dict of lists by dataset, or a path.
 
         An item of `references` may be a list of several. Raises `SubmissionError` or `SetupError`.
         """
-        if not isinstance(summaries, Submission):
-            summaries = self.read(summaries, references, articles)
-        return self.score_all([summaries], keep_models=True)[0]
+        return self.score_all([self.read(summaries, references, articles)], keep_models=True)[0]
 
     def read(self, summaries: Any, references: Any = None, articles: Any = None) -> Submission:
         loaded, rules = self._references(summaries, references, articles)
@@ -129,22 +123,17 @@ class Scorer:
         path, article_path = as_path(references), as_path(articles)
         if self._follows_references:
             self._adopt(load_protocol(references=path))
+        rules = self.rules
         if isinstance(references, References):
-            return references, self.rules
+            return references, rules
         if path and articles is not None and not article_path:
             raise SetupError(f"The references are in {path}. Give `articles` as a path too.")
         if path or (references is None and article_path):
             needed = bool(path) and self.reads_references
-            stamp = _stamp(path), _stamp(article_path), self.rules
-            if not self._last_references or self._last_references[0] != stamp:
-                loaded = load_references(
-                    path, self.rules, need_reference=needed, articles=article_path
-                )
-                self._last_references = stamp, loaded
-            return self._last_references[1], self.rules
+            return load_references(path, rules, need_reference=needed, articles=article_path), rules
         given = next((t for t in (references, articles) if t is not None), summaries)
         names = [*map(str, given)] if isinstance(given, Mapping) else [*self.protocol.datasets][:1]
-        rules = self.rules if self._datasets or as_path(given) else self.protocol.input_rules(names)
+        rules = rules if self._datasets or as_path(given) else self.protocol.input_rules(names)
         return references_from(references, articles, [d.name for d in rules.datasets]), rules
 
     def score_all(
@@ -154,58 +143,62 @@ class Scorer:
         keep_models: bool = False,
     ) -> list[Result]:
         """Score what `read` or `read_files` gave. Each model is loaded once for all of them."""
-        if isinstance(self.runtime.cache, LastCallCache):
-            self.runtime.cache.begin_call(keep_models)
-        jobs: dict[tuple[str, Checkpoint | None], Job] = {}
-        prepared, orders = list(map(as_scored, submissions)), []
-        for submission in prepared:
-            checkpoints, order = self.checkpoints(submission.examples), {}
-            for dataset, examples in submission.examples.items():
-                for metric in self.metrics:
-                    key = metric, checkpoints.get((metric, dataset))
-                    job = jobs[key] = jobs.get(key) or self._job(*key)
-                    order[dataset, metric] = job, job.add(examples, self.protocol.lowercase)
-            orders.append(order)
-        run_jobs(list(jobs.values()), progress, free_models=not keep_models)
-        results = []
-        for given, ready, order in zip(submissions, prepared, orders, strict=True):
-            scored: dict[str, dict[str, Any]] = {dataset: {} for dataset in given.examples}
-            for (dataset, metric), (job, pairs) in order.items():
-                scored[dataset][metric] = job.collect(pairs)
-            sent, signature = replace(given, warnings=ready.warnings), self.signature(given)
+        prepared = list(map(as_scored, submissions))
+        work = {
+            (number, dataset, metric): examples
+            for number, submission in enumerate(prepared)
+            for dataset, examples in submission.examples.items()
+            for metric in self.metrics
+        }
+        scored, results = self.run(work, progress, keep_models), []
+        for number, (given, ready) in enumerate(zip(submissions, prepared, strict=True)):
+            own = {d: {m: scored[number, d, m] for m in self.metrics} for d in given.examples}
             results.append(
-                assemble(self.protocol, self.columns, signature, sent, ready.examples, scored)
+                assemble(self.protocol, self.columns, self.signature(given), given, ready, own)
             )
         return results
 
-    def _job(self, metric: str, model: Checkpoint | None) -> Job:
-        context = self._contexts.setdefault((metric, model), Context(self.runtime, model))
-        columns = [column for column in self.columns if column.metric == metric]
-        return Job(
-            metric, self.protocol.metric(metric), self.protocol.options(metric), columns, context
-        )
+    def run(
+        self, work: Mapping[Part, Sequence[Pair]], progress: Progress, keep_models: bool
+    ) -> dict[Part, list[Scored]]:
+        if isinstance(self.runtime.cache, LastCallCache):
+            self.runtime.cache.begin_call(keep_models)
+        jobs: dict[object, Job] = {}
+        added = {}
+        for part, pairs in work.items():
+            context = self.context(*part[1:])
+            job = jobs.setdefault((part[2], context.model), self.job(part[2], context))
+            added[part] = job, job.add(pairs, self.protocol.lowercase)
+        run_jobs(list(jobs.values()), progress, free_models=not keep_models)
+        return {part: job.collect(pairs) for part, (job, pairs) in added.items()}
 
-    def checkpoints(self, datasets: Iterable[str]) -> dict[tuple[str, str], Checkpoint]:
-        """By metric and dataset. Asking for them downloads those that are missing."""
-        protocol, found = self.protocol, {}
-        if neural := [m for m in self.metrics if "torch" in protocol.metric(m).LIBRARIES]:
-            require_neural_extra(neural)
-        for metric in self.metrics:
-            if not isinstance(options := protocol.options(metric), ModelOptions):
-                continue
-            for dataset in datasets:
-                key = metric, options.model_for(dataset), protocol.folder
-                self._checkpoints[key] = self._checkpoints.get(key) or options.locate(*key[1:])
-                found[metric, dataset] = self._checkpoints[key]
-        return found
+    def job(self, name: str, context: Context) -> Job:
+        columns = [column for column in self.columns if column.metric == name]
+        return Job(name, self.protocol.metric(name), self.protocol.options(name), columns, context)
+
+    def context(self, dataset: str, metric: str) -> Context:
+        """Asking for it downloads the metric's model, if that is missing."""
+        options, base = self.protocol.options(metric), self.protocol.folder
+        name = options.model_for(dataset) if isinstance(options, ModelOptions) else ""
+        if (metric, name, base) not in self._contexts:
+            if "torch" in self.protocol.metric(metric).LIBRARIES:
+                require_neural_extra([metric])
+            model = options.locate(name, base) if isinstance(options, ModelOptions) else None
+            self._contexts[metric, name, base] = Context(self.runtime, model)
+        return self._contexts[metric, name, base]
 
     def signature(self, submission: Submission) -> Signature:
-        models, precision = self.checkpoints(submission.examples), self.runtime.precision
-        return sign(self.protocol, self._declared, self.columns, models, submission, precision)
+        every = (
+            (m, d, self.context(d, m).model) for m in self.metrics for d in submission.examples
+        )
+        models = {(metric, dataset): model for metric, dataset, model in every if model}
+        return sign(
+            self.protocol, self._declared, self.columns, models, submission, self.runtime.precision
+        )
 
     def close(self) -> None:
         """Free the models and all else that was kept. A later call loads them again."""
-        self._contexts, self._last_references = {}, None
+        self._contexts = {}
         if isinstance(self.runtime.cache, LastCallCache):
             self.runtime.cache.begin_call(keeps=False)
         if devices := sys.modules.get("layscore.runtime.devices"):  # else no model ran
@@ -218,7 +211,7 @@ class Scorer:
         self.close()
 
     def __getstate__(self) -> dict[str, Any]:
-        return vars(self) | {"_checkpoints": {}, "_contexts": {}, "_last_references": None}
+        return vars(self) | {"_contexts": {}}
 
     def __repr__(self) -> str:
         name = None if self._follows_references else self.protocol.name
@@ -242,9 +235,3 @@ def _listed(names: Any) -> list[Any]:
     if isinstance(names, str):
         return [name.strip() for name in names.split(",")]
     return [names] if callable(names) else list(() if names is None else names)
-
-
-def _stamp(path: Path | None) -> object:
-    """Files are read again only once they have changed."""
-    files = (sorted(path.iterdir()) if path.is_dir() else [path]) if path else []
-    return [(f.resolve(), f.stat().st_size, f.stat().st_mtime_ns) for f in files if f.exists()]
