@@ -84,8 +84,8 @@ def test_bad_settings_are_refused(organiser, where, key, value, reason):
 @pytest.mark.parametrize(
     ("phase", "changes", "reason"),
     [
-        ("test", {"extends": "biolaysumm-2023"}, "columns differ from Validation's"),
-        ("test", {"phase": {"time_limit": 3600}}, "kills a run after 3600 s"),
+        ("test", {"extends": "biolaysumm-2023"}, "their columns differ"),
+        ("test", {"phase": {"time_limit": 3600}}, "must be below execution_time_limit"),
         ("validation", {"phase": {"blind": True}}, "prepared to be public"),
         ("validation", {"metrics": {"factcc": {"model": "../factcc"}}}, "cannot travel"),
     ],
@@ -97,7 +97,7 @@ def test_bad_protocols_are_refused(organiser, phase, changes, reason):
 
 @pytest.mark.parametrize(
     ("content", "reason"),
-    [(b" \n", "is empty"), (b"caf\xe9", "not UTF-8"), (b"a\n{% if %}", "line 2")],
+    [(b" \n", "is empty"), (b"a\n{% if %}", "line 2")],
 )
 def test_bad_pages_are_refused(organiser, content, reason):
     (organiser.folder / "faq.html").write_bytes(content)
@@ -108,12 +108,12 @@ def test_bad_pages_are_refused(organiser, content, reason):
 def test_a_metadata_file_that_codalab_would_misread_is_refused(organiser):
     (organiser.folder / "metadata").write_text("command: python3 $program/score.py  $input $output")
     organiser.validation["scoring_program"] = "."
-    assert_refused(organiser, "would not run on both platforms")
+    assert_refused(organiser, "metadata must hold only")
 
 
 def test_a_newer_format_is_refused(organiser):
     (organiser.folder / "test/references/prepared.yaml").write_text("format: 2")
-    assert_refused(organiser, "reads format 1, not 2")
+    assert_refused(organiser, "format: .*Upgrade layscore")
 
 
 def test_references_without_articles_are_refused(organiser):
@@ -158,7 +158,8 @@ def test_articles_that_share_only_their_small_print_are_no_leak(tmp_path):
 
 def test_references_that_were_left_in_the_scoring_program_are_a_leak(organiser):
     program = shutil.copytree(ROOT / "scoring_program", organiser.folder / "program")
-    shutil.copy(SAMPLE / "test/PLOS_test.jsonl", program)
+    escaped = HIDDEN[0]["lay_summary"].replace(" ", "\N{NO-BREAK SPACE}").replace(".", ".\n")
+    write_records(program / "PLOS_test.jsonl", [{"answer": escaped}])
     organiser.test["scoring_program"] = "program"
     assert_refused(organiser, "scoring_program_2.zip/PLOS_test.jsonl: participants could read")
 

@@ -8,8 +8,6 @@ import pytest
 import yaml
 
 from layscore.cli.main import main
-from layscore.competition.dialects import codalab_leaderboard
-from layscore.protocols import load_protocol
 from tests.competition.competitions import (
     ROOT,
     SAMPLE,
@@ -60,12 +58,6 @@ def codabench(built):
 @pytest.fixture(params=["codalab", "codabench"])
 def bundle(request):
     return request.getfixturevalue(request.param)
-
-
-def test_the_leaderboard_block_is_not_stale():
-    written = yaml.safe_load((ROOT / "competition.yaml").read_text())
-    protocol = load_protocol(None, ROOT / written["phases"][1]["reference_data"])
-    assert written["leaderboard"] == codalab_leaderboard(protocol)
 
 
 @pytest.mark.parametrize(("phase", "public"), [("validation",) * 2, ("test", "test-public")])

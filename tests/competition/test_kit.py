@@ -99,7 +99,7 @@ def test_the_kit_keeps_a_protocols_rules_and_has_a_sample_that_fits(tmp_path, na
 
 def test_a_test_phase_kit_holds_no_answers_and_says_so(tmp_path):
     public = {
-        name: [{"id": record["id"]} for record in records] for name, records in RECORDS.items()
+        name: [{"article": r["article"]} for r in records] for name, records in RECORDS.items()
     }
     files = build(write_references(tmp_path / "public", public), has_references=False)
     folder = write(tmp_path / "kit", files)

@@ -14,13 +14,9 @@ _LEAD_CHARACTERS = 10_000  # far more than a lead needs, and spares splitting a 
 
 
 def abstract_baseline(references: References, rules: InputRules) -> dict[str, list[str]]:
-    if rules.hides_abstract:
-        raise SetupError(
-            "The abstract is an answer in this protocol, so it is no baseline. Use "
-            "`layscore baseline lead`."
-        )
-    if references.clustered:
-        raise SetupError("Clusters of articles have no abstract. Use `layscore baseline lead`.")
+    if rules.hides_abstract or references.clustered:
+        reason = "The abstract is an answer here" if rules.hides_abstract else "These are clusters"
+        raise SetupError(f"{reason}, so no abstract is a baseline. Use `layscore baseline lead`.")
     return _for_each(references, lambda example: on_one_line(example.abstract))
 
 

@@ -1,5 +1,6 @@
 """Building and checking the uploads for CodaLab and Codabench."""
 
+import io
 import os
 import re
 import shutil
@@ -23,12 +24,11 @@ from layscore.competition.settings import Competition, load_competition
 from layscore.errors import SetupError, note
 from layscore.files import ignore_in_git, require_free_zip, write_zip
 from layscore.inputs.records import stream_records
+from layscore.inputs.text import as_setup_error, decode
 from layscore.scoring.forecast import cpu_seconds, in_words
 from layscore.scoring.signing import unofficial_reasons
 
 _DIALECTS = {"codalab": dialects.codalab_settings, "codabench": dialects.codabench_settings}
-_LOGO_FORMATS = ("PNG", "JPEG", "GIF", "WEBP")
-_LOGO_ENDINGS = (".png", ".jpg", ".jpeg", ".gif", ".webp")
 _PLACEHOLDER = re.compile(r"(^|[./])example[./]|^localhost[:/]|^[^/]*$")
 
 
@@ -49,7 +49,7 @@ def build_bundles(source: Path, out: Path) -> tuple[list[Phase], list[Path]]:
     leaks.check_files(searched)
 
     with tempfile.TemporaryDirectory() as staging:
-        members: dict[str, bytes | Path] = {dialects.logo_name(competition): logo, **pages}
+        members: dict[str, bytes | Path] = {dialects.LOGO: logo, **pages}
         for phase in phases:
             archives = {
                 "scoring_program": contents.program_members(root / phase.settings.scoring_program),
@@ -62,8 +62,7 @@ def build_bundles(source: Path, out: Path) -> tuple[list[Phase], list[Path]]:
                     leaks.check_files(archives[key], f"{name}/")
                 members[name] = write_zip(Path(staging, name), archives[key])
         for phase in phases:
-            script = contents.program_script(root / phase.settings.scoring_program)
-            _try_sample(phase, Path(staging), script)
+            _try_sample(phase, Path(staging))
         out.mkdir(parents=True, exist_ok=True)
         ignore_in_git(out, [path.name for path in files])
         for path, translate in zip(files, _DIALECTS.values(), strict=True):
@@ -77,22 +76,20 @@ def build_bundles(source: Path, out: Path) -> tuple[list[Phase], list[Path]]:
 
 def _read_logo(path: Path) -> bytes:
     try:
-        if path.suffix.lower() in _LOGO_ENDINGS:
-            with Image.open(path, formats=_LOGO_FORMATS) as image:
-                image.load()
-            return path.read_bytes()
-        reason = "it has another ending"
+        with Image.open(path) as image, io.BytesIO() as png:
+            image.convert("RGBA").save(png, "PNG")
+            return png.getvalue()
     except OSError as error:
-        reason = error.strerror or "its content is something else"
-    raise SetupError(f"image: {path} must be a PNG, JPEG, GIF or WebP picture ({reason}).")
+        reason = error.strerror or "it is something else"
+        raise SetupError(f"image: {path} must be a PNG or JPEG picture ({reason}).") from None
 
 
-def _try_sample(phase: Phase, archives: Path, script: str) -> None:
+def _try_sample(phase: Phase, archives: Path) -> None:
     """Run the unpacked checker on the standard library alone, then score.py as a worker would."""
     places = {"starting_kit": "kit", "scoring_program": "program", "reference_data": "input/ref"}
     commands = {
         "the kit's checker": ["-E", "-S", "kit/check.py", "kit/sample_submission.zip"],
-        "score.py": [f"program/{script}", "input", "output", "--dry-run"],
+        "score.py": ["program/score.py", "input", "output", "--dry-run"],
     }
     with tempfile.TemporaryDirectory() as run:
         for key, place in places.items():
@@ -102,11 +99,9 @@ def _try_sample(phase: Phase, archives: Path, script: str) -> None:
             offline, command = os.environ | {"HF_HUB_OFFLINE": "1"}, [sys.executable, *words]
             done = subprocess.run(command, cwd=run, env=offline, capture_output=True)
             if done.returncode:
-                reason = done.stderr.decode(errors="replace").strip()
+                log = done.stderr.decode(errors="replace").replace("input/ref", str(phase.folder))
                 raise SetupError(
-                    f"Phase {phase.settings.label}: {name} fails on the sample, as it would on "
-                    "every submission.\n"
-                    + reason.replace(str(Path("input/ref")), str(phase.folder))
+                    f"Phase {phase.settings.label}: {name} fails on the sample.\n{log}"
                 )
 
 
@@ -120,12 +115,9 @@ def _render_page(path: Path, competition: Competition, phases: Sequence[Phase]) 
         lstrip_blocks=True,
     )
     try:
-        template = environment.from_string(path.read_text(encoding="utf-8-sig"))
+        with as_setup_error(path):
+            template = environment.from_string(decode(path.read_bytes()).text)
         page = template.render(competition=competition, phases=phases, protocol=phases[-1].protocol)
-    except OSError as error:
-        raise SetupError(f"Cannot read the page {path}: {error.strerror}. Check html.") from None
-    except UnicodeDecodeError:
-        raise SetupError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
     except jinja2.TemplateError as error:
         line = f", line {error.lineno}" if isinstance(error, jinja2.TemplateSyntaxError) else ""
         raise SetupError(f"{path}{line}: {error.message}. Correct this Jinja template.") from None
@@ -142,10 +134,7 @@ def _as_plain_text(value: object) -> Markup:
 def _warnings(competition: Competition, phases: Sequence[Phase]) -> Iterator[str]:
     """What a bundle may hold for a rehearsal, but should not when the competition opens."""
     if _PLACEHOLDER.search(image := competition.competition_docker_image):
-        yield (
-            f"The image {image} is a placeholder that workers cannot pull. Name a public image in "
-            "competition_docker_image, then `make image` and push it."
-        )
+        yield f"{image} is a placeholder. Set competition_docker_image; build and push that image."
     for phase in phases:
         yield from (f"Phase {phase.settings.label}: {text}" for text in _phase_warnings(phase))
 

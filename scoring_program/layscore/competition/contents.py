@@ -1,7 +1,6 @@
 """What goes into a phase's scoring program, reference data and public data."""
 
 import os
-import re
 from pathlib import Path
 
 import yaml
@@ -15,26 +14,15 @@ from layscore.inputs.types import References
 from layscore.protocols import DEFAULT_PROTOCOL, FORMAT, protocol_file
 from layscore.protocols.yaml_files import read_yaml
 
-_COMMAND = re.compile(r"python3 \$program/(?P<script>[\w./-]+) \$input \$output")
-
-
-def program_script(folder: Path) -> str:
-    metadata = read_yaml(folder / "metadata")
-    command = _COMMAND.fullmatch(str(metadata.get("command")))
-    # CodaLab takes any other key for a URL to download, and splits the command at single spaces.
-    if metadata.keys() - {"command", "description"} or not command:
-        raise SetupError(
-            f"{folder / 'metadata'} would not run on both platforms. It must hold only "
-            "`command: python3 $program/score.py $input $output` and, optionally, a description."
-        )
-    return command["script"]
+_COMMAND = "python3 $program/score.py $input $output"
 
 
 def program_members(folder: Path) -> Members:
-    script, members = program_script(folder), folder_members(folder)
-    if missing := [name for name in (script, "layscore/__init__.py") if name not in members]:
-        raise SetupError(f"{folder} lacks {', '.join(missing)}. Restore it from the repository.")
-    return members
+    metadata = read_yaml(folder / "metadata")
+    # CodaLab takes any other key for a URL to download, and splits the command at single spaces.
+    if metadata.keys() - {"command", "description"} or metadata.get("command") != _COMMAND:
+        raise SetupError(f"{folder / 'metadata'} must hold only `command: {_COMMAND}`.")
+    return folder_members(folder)
 
 
 def reference_members(phase: Phase) -> Members:

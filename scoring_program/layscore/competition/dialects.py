@@ -8,19 +8,15 @@ from layscore.competition.phases import Phase
 from layscore.competition.settings import Competition
 from layscore.protocols.rules import Protocol
 
-BOARD = "Results"
+BOARD, LOGO = "Results", "logo.png"
 SORT_ORDER = {"higher": "desc", "lower": "asc"}
-
-
-def logo_name(competition: Competition) -> str:
-    return f"logo{competition.image.suffix.lower()}"
 
 
 def page_names(competition: Competition) -> dict[str, str]:
     return {page: f"pages/{number}.html" for number, page in enumerate(competition.html, 1)}
 
 
-def codalab_leaderboard(protocol: Protocol) -> dict[str, Any]:
+def _codalab_leaderboard(protocol: Protocol) -> dict[str, Any]:
     """One board and no column groups: Codabench drops a second, and groups corrupt exports."""
     board = {"label": BOARD, "rank": 1}
     columns = {
@@ -40,8 +36,8 @@ def codalab_leaderboard(protocol: Protocol) -> dict[str, Any]:
 def codalab_settings(competition: Competition, phases: Sequence[Phase]) -> dict[str, Any]:
     return {
         **competition.model_dump(exclude={"end_date", "html", "phases", "leaderboard"}),
-        "image": logo_name(competition),
-        "enable_detailed_results": _shows_details(competition, phases),
+        "image": LOGO,
+        "enable_detailed_results": competition.enable_detailed_results,
         **_date("end_date", competition.end_date),
         "html": page_names(competition),
         "phases": {
@@ -53,7 +49,7 @@ def codalab_settings(competition: Competition, phases: Sequence[Phase]) -> dict[
             }
             for phase in phases
         },
-        "leaderboard": codalab_leaderboard(phases[0].protocol),
+        "leaderboard": _codalab_leaderboard(phases[0].protocol),
     }
 
 
@@ -64,11 +60,11 @@ def codabench_settings(competition: Competition, phases: Sequence[Phase]) -> dic
         "version": 2,
         "title": competition.title,
         "description": competition.description,
-        "image": logo_name(competition),
+        "image": LOGO,
         "docker_image": competition.competition_docker_image,
         "registration_auto_approve": not competition.has_registration,
         "can_participants_make_submissions_public": competition.allow_public_submissions,
-        "enable_detailed_results": _shows_details(competition, phases),
+        "enable_detailed_results": competition.enable_detailed_results,
         "forum_enabled": competition.enable_forum,
         "terms": pages.pop("terms"),
         "pages": [
@@ -129,10 +125,6 @@ def _codabench_leaderboard(protocol: Protocol, forced: bool) -> dict[str, Any]:
 
 def _primary_key(protocol: Protocol) -> str:
     return (protocol.overall.columns or protocol.keys)[0]
-
-
-def _shows_details(competition: Competition, phases: Sequence[Phase]) -> bool:
-    return competition.enable_detailed_results and not all(phase.blind for phase in phases)
 
 
 def _date(key: str, moment: datetime | None) -> dict[str, str]:

@@ -5,23 +5,17 @@ import functools
 import importlib.metadata
 import json
 import tempfile
-from itertools import chain
 from pathlib import Path
 
 import jinja2
 import yaml
 
 from layscore.competition.baselines import lead_baseline
-from layscore.competition.models import local_models
-from layscore.competition.packing import submission_files, write_submission
+from layscore.competition.models import local_models, model_options
+from layscore.competition.packing import submission_files
 from layscore.competition.phases import Phase
 from layscore.errors import SetupError
-from layscore.files import Members
-from layscore.inputs.references import public_article
-from layscore.inputs.types import InputRules, References
-from layscore.metrics import ModelOptions
-
-KIT_FORMAT = 1
+from layscore.files import Members, write_zip
 
 _PACKAGE = Path(__file__).resolve().parent.parent
 _CHECKOUT = _PACKAGE.parent.parent
@@ -39,12 +33,9 @@ def build_kit(phase: Phase, title: str) -> Members:
     protocol, references, rules = phase.protocol, phase.public, phase.protocol.input_rules()
     wheel_name, wheel = _build_wheel()
     settings = {
-        "format": KIT_FORMAT,
         "has_references": phase.has_public_references,
         "wheel": wheel_name,
-        "model_metrics": [
-            m for m in protocol.metric_names if isinstance(protocol.options(m), ModelOptions)
-        ],
+        "model_metrics": list(model_options(protocol)),
         "rules": dataclasses.asdict(rules),
     }
     manual = jinja2.Template((source / "README.md").read_text(encoding="utf-8"), trim_blocks=True)
@@ -56,7 +47,7 @@ def build_kit(phase: Phase, title: str) -> Members:
         "README.md": manual.render(title=title, phase=phase, local_metrics=local).encode(),
         "check.py": source / "check.py",
         "score.py": source / "score.py",
-        **_sample_submission(references, rules),
+        **_sample_submission(phase),
         "data/protocol.yaml": rules_file.encode(),
         **{f"data/{path.name}": path for path in references.files.values()},
         "tools/kit.json": (json.dumps(settings, indent=1) + "\n").encode(),
@@ -93,15 +84,9 @@ def _build_wheel() -> tuple[str, bytes]:
         return Path(built).name, Path(built).read_bytes()
 
 
-def _sample_submission(references: References, rules: InputRules) -> dict[str, bytes]:
-    if all(public_article(e, rules).strip() for e in chain(*references.examples.values())):
-        summaries = lead_baseline(references, rules)
-    else:
-        summaries = {
-            dataset: [f"Put the summary of example {n} here." for n in range(1, len(examples) + 1)]
-            for dataset, examples in references.examples.items()
-        }
+def _sample_submission(phase: Phase) -> Members:
+    files = submission_files(lead_baseline(phase.public, phase.protocol.input_rules()))
     with tempfile.TemporaryDirectory() as folder:
-        write_submission(archive := Path(folder, "sample_submission.zip"), summaries)
-        files = {f"sample_submission/{n}": text for n, text in submission_files(summaries).items()}
-        return {archive.name: archive.read_bytes(), **files}
+        archive = write_zip(Path(folder, "sample.zip"), files).read_bytes()
+    unpacked = {f"sample_submission/{name}": text for name, text in files.items()}
+    return {"sample_submission.zip": archive, **unpacked}

@@ -1,11 +1,8 @@
 """Searching all that participants can read for hidden references, however spaced or cased."""
 
-import contextlib
 import html
-import io
 import json
 import re
-import zipfile
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -20,6 +17,7 @@ from layscore.inputs.references import source_fields
 from layscore.inputs.types import Example
 
 _WORD = re.compile(r"[^\W_]+")
+_JSON_ESCAPE = re.compile(r"\\(u[0-9a-fA-F]{4}|[nrt\\])")
 _HEAD = 5  # words; a shorter reference turns up in other texts by chance
 _SENTENCE_END = re.compile(r"[.!?\n]")
 _SAME_ARTICLE = 0.8  # the share of the shorter one that both hold; an abstract may be gone
@@ -54,40 +52,34 @@ class LeakSearch:
             for path in sorted(set(phase.public.files.values())):
                 for line, record in stream_records(path):
                     for field, value in record.items():
+                        found = self._find(json.dumps(value, ensure_ascii=False, default=str))
                         if plain(field) in sources:
-                            self._quoted |= self._find(value)
+                            self._quoted |= found
                         else:
-                            _refuse(self._find(value), f"{path}, line {line}, field {field}")
+                            _refuse(found, f"{path}, line {line}, field {field}")
         _refuse_published_articles(self._phases)
-        return list(self._judge_quotations())
+        warnings = []
+        totals = Counter(at[:2] for at, _ in _examples(self._phases, with_public_references=False))
+        for (label, dataset), count in sorted(Counter(at[:2] for at in self._quoted).items()):
+            share = f"{count} of the {totals[label, dataset]} hidden references of {dataset}"
+            warnings.append(f"Phase {label}: public articles hold {share} word for word.")
+            if 2 * count > totals[label, dataset]:
+                raise SetupError(f"{warnings[-1]} Publish what `layscore prepare` writes.")
+        return warnings
 
     def check_files(self, files: Members, archive: str = "") -> None:
         """Refuse a leak in `files`, which may repeat what the public articles were seen to hold."""
         for name, content in files.items():
-            if content not in self._searched and self._by_head:
+            if self._by_head and content not in self._searched:
                 self._searched.add(content)
                 data = content.read_bytes() if isinstance(content, Path) else content
-                for place, value in _readable_parts(archive + name, data):
-                    _refuse(self._find(value) - self._quoted, place)
+                _refuse(self._find(data.decode(errors="replace")) - self._quoted, archive + name)
 
-    def _find(self, value: object) -> set[_Place]:
-        words = _words(" ".join(_strings(value)))
+    def _find(self, text: str) -> set[_Place]:
+        words = _words(text)
         heads = self._by_head.keys() & zip(*(words[i:] for i in range(_HEAD)), strict=False)
         text = " ".join(words) if heads else ""
         return {hidden for head in heads for whole, hidden in self._by_head[head] if whole in text}
-
-    def _judge_quotations(self) -> Iterator[str]:
-        counts = Counter((hidden.phase, hidden.dataset) for hidden in self._quoted)
-        for phase in self._phases:
-            for dataset, examples in phase.hidden.examples.items():
-                if count := counts[phase.settings.label, dataset]:
-                    fact = (
-                        f"Phase {phase.settings.label}: public articles hold {count} of the "
-                        f"{len(examples)} hidden references of {dataset} word for word."
-                    )
-                    if 2 * count > len(examples):
-                        raise SetupError(f"{fact} Publish what `layscore prepare` writes.")
-                    yield fact
 
 
 def _examples(
@@ -125,7 +117,8 @@ def _sentences(article: str) -> frozenset[str]:
 
 
 def _words(text: str) -> list[str]:
-    return _WORD.findall(text.lower())
+    text = _JSON_ESCAPE.sub(lambda escape: json.loads(f'"{escape[0]}"'), text)
+    return _WORD.findall(html.unescape(text).lower())
 
 
 def _refuse(found: set[_Place], place: str) -> None:
@@ -133,28 +126,5 @@ def _refuse(found: set[_Place], place: str) -> None:
         first = min(found)
         raise SetupError(
             f"{place}: participants could read hidden reference {first.number} of {first.dataset} "
-            f"in phase {first.phase} here. Publish only what `layscore prepare --phase test` puts "
-            "in public/, and use other examples in every other phase."
+            f"in phase {first.phase} here. Remove it, and give each phase its own examples."
         )
-
-
-def _readable_parts(name: str, content: bytes) -> Iterator[tuple[str, object]]:
-    if name.endswith((".zip", ".whl")):
-        with zipfile.ZipFile(io.BytesIO(content)) as archive:
-            for member in archive.namelist():
-                yield from _readable_parts(f"{name}/{member}", archive.read(member))
-        return
-    text = content.decode(errors="replace")
-    yield name, html.unescape(text)
-    if name.endswith((".json", ".jsonl")):  # their escapes hide words from a plain search
-        for part in text.split("\n") if name.endswith(".jsonl") else [text]:
-            with contextlib.suppress(ValueError):
-                yield name, json.loads(part)
-
-
-def _strings(value: object) -> Iterator[str]:
-    if isinstance(value, str):
-        yield value
-    elif isinstance(value, dict | list):
-        for item in value.values() if isinstance(value, dict) else value:
-            yield from _strings(item)

@@ -12,11 +12,10 @@ from layscore.protocols.yaml_files import read_yaml
 from layscore.schema import Record
 
 MANIFEST = "prepared.yaml"
-FORMAT = 1
 
 
 class Manifest(Record):
-    format: int = FORMAT
+    format: Literal[1] = 1
     references: Literal["public", "hidden"] = "hidden"
     files: tuple[str, ...] = ()
 
@@ -27,16 +26,12 @@ class Manifest(Record):
 def read_manifest(folder: Path) -> Manifest:
     """A folder made by hand has none, and its references count as hidden."""
     path = folder / MANIFEST
-    settings = read_yaml(path) if path.is_file() else {"format": FORMAT}
-    if settings.get("format") != FORMAT:
-        raise SetupError(
-            f"{path}: this layscore reads format {FORMAT}, not {settings.get('format')!r}. "
-            "Upgrade layscore, or remove the file and run `layscore prepare` again."
-        )
     try:
-        return Manifest.parse(settings)
+        return Manifest.parse(read_yaml(path) if path.is_file() else {})
     except ValueError as error:
-        raise SetupError(f"{path}: {error}. Remove it and run `layscore prepare` again.") from None
+        raise SetupError(
+            f"{path}: {error}. Upgrade layscore, or remove it and prepare again."
+        ) from None
 
 
 def is_blind(folder: Path) -> bool:

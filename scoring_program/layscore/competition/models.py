@@ -7,10 +7,14 @@ from layscore.protocols.rules import Protocol
 from layscore.runtime.checkpoints import is_folder_name
 
 
+def model_options(protocol: Protocol) -> dict[str, ModelOptions]:
+    every = {metric: protocol.options(metric) for metric in protocol.metric_names}
+    return {metric: found for metric, found in every.items() if isinstance(found, ModelOptions)}
+
+
 def local_models(protocol: Protocol) -> Iterator[tuple[str, str, ModelOptions]]:
     """Each one's metric, its path as written, and the metric's options."""
-    for metric in protocol.metric_names:
-        if isinstance(options := protocol.options(metric), ModelOptions):
-            for name in dict.fromkeys(map(options.model_for, protocol.datasets)):
-                if is_folder_name(name) or (protocol.folder / name).exists():
-                    yield metric, name, options
+    for metric, options in model_options(protocol).items():
+        for name in dict.fromkeys(map(options.model_for, protocol.datasets)):
+            if is_folder_name(name) or (protocol.folder / name).exists():
+                yield metric, name, options

@@ -49,13 +49,15 @@ def load_phases(competition: Competition, root: Path) -> list[Phase]:
     schedule = competition.schedule
     # Codabench refuses a phase that ends at the very moment when the next starts.
     ends = [later.start_date - timedelta(seconds=1) for later in schedule[1:]]
-    phases = []
+    phases: list[Phase] = []
     for settings, end in zip(schedule, [*ends, competition.end_date], strict=True):
         try:
             phases.append(_load_phase(settings, end, root))
-            _check_same_columns(phases[0], phases[-1])
         except SetupError as error:
             raise SetupError(f"Phase {settings.label}: {error}") from None
+    boards = [[(c.key, c.direction, c.scale) for c in phase.protocol.columns] for phase in phases]
+    if any(board != boards[0] for board in boards):
+        raise SetupError("The phases share a leaderboard, but their columns differ. Align them.")
     return phases
 
 
@@ -67,24 +69,17 @@ def _load_phase(settings: PhaseSettings, end: datetime | None, root: Path) -> Ph
     protocol = load_protocol(None, folder)
     if uncomputable := [column.key for column in protocol.columns if column.metric is None]:
         raise SetupError(
-            f"The protocol {protocol.name} cannot compute {', '.join(uncomputable)}, which would "
-            "stay empty on the leaderboard. Choose another protocol, or list `columns` without "
-            "them in the phase's protocol.yaml."
+            f"The protocol {protocol.name} cannot compute {', '.join(uncomputable)}. Choose "
+            "another, or list `columns` without them in the phase's protocol.yaml."
         )
     if (protocol.phase.time_limit or 0) >= settings.execution_time_limit:
-        raise SetupError(
-            f"The platform kills a run after {settings.execution_time_limit} s, before "
-            "protocol.yaml's time_limit. Lower that, or raise execution_time_limit."
-        )
+        raise SetupError("protocol.yaml's time_limit must be below execution_time_limit.")
     is_public, blind = read_manifest(folder).references == "public", is_blind(folder)
     if is_public and blind:
-        raise SetupError(
-            "It is blind, but its references were prepared to be public. Run `layscore prepare "
-            "--phase test`, or set `blind: false` in its protocol.yaml."
-        )
+        raise SetupError("It is blind, but prepared to be public. Prepare it with --phase test.")
     rules = protocol.input_rules()
-    hidden = load_references(folder, rules)
-    public = load_references(public_folder, rules, need_reference=is_public)
+    hidden = load_references(folder, rules, hidden=True)
+    public = load_references(public_folder, rules, need_reference=is_public, hidden=True)
     # No job of a blind phase would find out before the deadline that it cannot be scored.
     require_texts(protocol, protocol.metric_names, Submission(hidden.examples, hidden, rules))
     _check_public_inputs(hidden, public, is_public)
@@ -101,22 +96,8 @@ def _check_public_inputs(hidden: References, public: References, is_public: bool
                 "in the same order. Run `layscore prepare` again, and use both its folders."
             )
         if not is_public and any(example.reference for example in given):
-            raise SetupError(
-                f"{public.files[dataset]} holds references, which this phase hides. Give the "
-                "public inputs that `layscore prepare` writes."
-            )
+            raise SetupError(f"{public.files[dataset]} holds references, which this phase hides.")
 
 
 def _is_same(hidden: Example, public: Example) -> bool:
     return hidden.id == public.id and public.source.strip()[-_ARTICLE_ENDING:] in hidden.source
-
-
-def _check_same_columns(first: Phase, other: Phase) -> None:
-    def board(phase: Phase) -> list[tuple[str, str, float]]:
-        return [(column.key, column.direction, column.scale) for column in phase.protocol.columns]
-
-    if board(first) != board(other):
-        raise SetupError(
-            f"Its columns differ from {first.settings.label}'s in key, order, direction or scale, "
-            "but a competition has one leaderboard. Give both phases the same protocol."
-        )

@@ -6,6 +6,7 @@ import os
 import re
 import tempfile
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
 
@@ -19,20 +20,9 @@ from layscore.inputs.fields import plain
 from layscore.inputs.records import RecordFile, ending_of
 from layscore.inputs.reference_files import find_reference_files
 from layscore.inputs.reference_records import CLUSTER_ARTICLES
-from layscore.inputs.references import (
-    load_references,
-    open_records,
-    public_article,
-    source_fields,
-)
+from layscore.inputs.references import load_references, open_records, public_article, source_fields
 from layscore.inputs.types import DatasetRules, Example, InputRules
-from layscore.protocols import (
-    DEFAULT_PROTOCOL,
-    FORMAT,
-    builtin_files,
-    load_protocol,
-    protocol_file,
-)
+from layscore.protocols import DEFAULT_PROTOCOL, FORMAT, builtin_files, load_protocol, protocol_file
 from layscore.protocols.yaml_files import read_yaml
 
 _PROTOCOL_HEADER = "# This phase's rules. `layscore protocols NAME` prints all that can be set.\n"
@@ -53,10 +43,7 @@ def prepare_phase(
     hidden, public, inputs = out / "references", out / "public", _data_files(sources)
     chosen, rules_file = load_protocol(protocol, hidden), protocol_file(hidden)
     if rules_file and load_protocol(rules_file).digest != chosen.digest:
-        raise SetupError(
-            f"{rules_file} has other rules than {protocol}. Leave out --protocol to keep that "
-            "file, or remove it."
-        )
+        raise SetupError(f"{rules_file} has other rules than {protocol}. Remove it or --protocol.")
     rules_text = _rules_text(rules_file, protocol, is_test, blind=is_test and not is_live)
     rules, withheld = chosen.input_rules(), set[str]()
     # A release before the ledger listed what it wrote in the manifest.
@@ -98,10 +85,7 @@ def _rules_text(present: Path | None, choice: str | None, is_test: bool, blind: 
     if present and phase.get("blind", is_test) == blind:
         return present.read_bytes()
     if present and present.read_bytes() != as_text(rules):
-        raise SetupError(
-            f"{present} was edited, so layscore leaves it alone. For this phase, set `blind: "
-            f"{str(blind).lower()}` under `phase:` in it, or remove it."
-        )
+        raise SetupError(f"{present} was edited. Set `blind: {str(blind).lower()}` in `phase:`.")
     return as_text(rules | {"phase": phase | {"blind": blind}})
 
 
@@ -113,10 +97,7 @@ def _choose_files(
     for path in files:
         name = _with_dataset(path, rules)
         if originals.setdefault(name, path) != path:
-            raise SetupError(
-                f"{originals[name]} and {path} would both become {name}. Give one file for each "
-                "dataset, with the dataset's name in it."
-            )
+            raise SetupError(f"{originals[name]} and {path} would both become {name}. Give one.")
         (folder / name).touch()
     try:
         found = find_reference_files(folder, rules)
@@ -139,16 +120,10 @@ def _require_articles(path: Path, examples: Sequence[Example], rules: InputRules
 
 
 def _data_files(sources: Sequence[Path]) -> list[Path]:
-    files = []
-    for source in sources:
-        if source.is_dir():
-            found = (path for path in source.iterdir() if ending_of(path))
-            files += sorted(path for path in found if not path.name.startswith("."))
-        elif source.is_file():
-            files.append(source)
-        else:
-            raise SetupError(f"There is no file or folder {source}. Check the path.")
-    return files
+    if absent := [source for source in sources if not source.exists()]:
+        raise SetupError(f"There is no file or folder {absent[0]}. Check the path.")
+    listed = [path for source in sources if source.is_dir() for path in source.glob("[!.]*")]
+    return [*filter(Path.is_file, sources), *filter(ending_of, sorted(listed))]
 
 
 def _with_dataset(path: Path, rules: InputRules) -> str:
@@ -192,11 +167,9 @@ def _public_records(
 def _write_records(target: Path, records: Iterable[dict[str, Any]]) -> None:
     lines = (json.dumps(record, default=str).encode() + b"\n" for record in records)
     with open_atomically(target) as file:
-        if target.suffix == ".gz":
-            with gzip.GzipFile("", "wb", compresslevel=6, fileobj=file, mtime=0) as packed:
-                packed.writelines(lines)
-        else:
-            file.writelines(lines)
+        is_packed = target.suffix == ".gz"
+        with gzip.GzipFile("", "wb", 6, file, mtime=0) if is_packed else nullcontext(file) as out:
+            out.writelines(lines)
 
 
 def _clustered_article(item: Any) -> Any:

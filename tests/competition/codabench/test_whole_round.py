@@ -15,6 +15,7 @@ from tests.competition.competitions import (
     layscore,
     read_records,
     unzip,
+    write_records,
 )
 from tests.inputs.samples import write
 
@@ -78,3 +79,19 @@ def test_a_phase_from_prepare_to_rank(codabench, site, tmp_path, is_live, is_new
     ran = layscore("rank", results, pulled, *flags, "--format", "json", "--resamples", 20)
     assert ran.code == 0, ran.err
     assert [row["name"] for row in json.loads(ran.out)["ranking"]] == ["lay-lab", "team-42"]
+
+
+def test_what_a_blind_phase_accepts_the_organiser_can_score(tmp_path):
+    """The public inputs lack the records' key, so a participant numbers them."""
+    for name, records in HIDDEN.items():
+        keyed = [{"pmid": f"p{n}"} | r | {"id": None} for n, r in enumerate(records)]
+        write_records(tmp_path / f"official/{name}.jsonl", keyed)
+        rows = [{"id": n, "summary": r["lay_summary"][:90]} for n, r in enumerate(records, 1)]
+        write_records(tmp_path / f"input/res/{name}.jsonl", rows)
+    organiser = Organiser(tmp_path, test=tmp_path / "official")
+    organiser.build()
+    write(tmp_path / "input/ref", organiser.bundle("codalab").archive(1, "reference_data"))
+    assert scoring_program.main([str(tmp_path / "input"), str(tmp_path / "output")]) == 0
+    flags = "--references", tmp_path / "test/references", "--metrics", "readability"
+    ran = layscore("score", tmp_path / "input/res", *flags, "--out", tmp_path / "results")
+    assert ran.code == 0, ran.err

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
-from layscore.competition.codabench.site import ATTEMPTS, TOKEN_VARIABLE, Records, Refused, Site
+from layscore.competition.codabench.site import ATTEMPTS, Records, Refused, Site
 from layscore.errors import SetupError, note
 from layscore.files import locked, require_free, write_atomically, write_files
 from layscore.leaderboards.exports import MAX_UPLOAD_BYTES, PULL_LISTING, PULL_UPLOADS
@@ -22,11 +22,8 @@ _KEPT_FIELDS = ("owner", "created_when", "filename")
 def pull_phase(site: Site, phase: int, out: Path) -> tuple[int, int, int]:
     """Add to what `out` holds. Count the submissions: all, downloaded now, and still missing."""
     _read_listing(out, site.url, phase)
-    if not site.organises(phase):
-        raise SetupError(
-            f"The user of {TOKEN_VARIABLE} does not organise phase {phase}, so Codabench would "
-            "list their own submissions alone. Use an organiser's token."
-        )
+    if not site.organises(phase):  # the site would list only this user's submissions
+        raise SetupError(f"Phase {phase} is not yours. Use an organiser's token.")
     started = datetime.now(UTC).isoformat(timespec="seconds")
     listed = _list_submissions(site, phase)
     with locked(out):
@@ -58,9 +55,7 @@ def _read_listing(out: Path, url: str, phase: int) -> dict[str, Any]:
             return listing
     except (OSError, ValueError, LookupError, TypeError):
         pass
-    raise SetupError(
-        f"{out} holds something other than a pull of phase {phase} from {url}. Choose a new --out."
-    )
+    raise SetupError(f"{out} holds no pull of phase {phase} from {url}. Choose a new --out.")
 
 
 def _save_listing(out: Path, listing: dict[str, Any]) -> None:
@@ -73,10 +68,7 @@ def _list_submissions(site: Site, phase: int) -> Records:
         records, expected = site.get_all("submissions/", phase=phase)
         if len(records) == expected:
             return records
-    raise SetupError(
-        f"Codabench counts {expected} submissions but listed {len(records)}, {ATTEMPTS} times. "
-        "Try again when nobody is deleting any."
-    )
+    raise SetupError(f"Codabench counts {expected} submissions but listed {len(records)}. Retry.")
 
 
 def _merge(earlier: Records, listed: Records) -> list[dict[str, Any]]:

@@ -134,8 +134,6 @@ def await_scoring(site: Site, submission: int, phase: dict[str, Any]) -> dict[st
 
 
 def _failure(site: Site, record: dict[str, Any]) -> str:
-    if record["status"] == "Cancelled":
-        return "It was cancelled on the site."
     try:
         logs = site.get(f"submissions/{record['id']}/get_details/")["logs"]
         errors = [site.read_text(log["data_file"]) for log in logs if "stderr" in log["name"]]
@@ -143,11 +141,8 @@ def _failure(site: Site, record: dict[str, Any]) -> str:
         errors = []
     if text := "\n".join(filter(None, map(str.strip, errors))):
         return _safe_lines(text)
-    details = printable(record["status_details"] or "no reason given")
-    return (
-        f"It failed without a log that you can read ({details}). A worker sometimes loses the log: "
-        "`layscore check` gives any reason for a refusal. If it finds none, tell the organisers."
-    )
+    details = printable(record["status_details"] or record["status"])
+    return f"It failed without a log ({details}). Run `layscore check`, or tell the organisers."
 
 
 def _safe_lines(text: str) -> str:

@@ -40,10 +40,7 @@ def connect(url: str) -> Iterator["Site"]:
     token = os.environ.get(TOKEN_VARIABLE, "").strip()
     # Without a token, Codabench's listing silently holds the leaderboard's entries alone.
     if not re.fullmatch(r"[A-Za-z0-9_-]+", token):
-        raise SetupError(
-            f"Set {TOKEN_VARIABLE} to your API token, and nothing else. To get it, POST your "
-            f"username and password to {origin}/api/api-token-auth/."
-        )
+        raise SetupError(f"Set {TOKEN_VARIABLE} to the token from {origin}/api/api-token-auth/.")
     headers = {"Authorization": f"Token {token}", "Accept": "application/json"}
     with (
         httpx.Client(base_url=f"{origin}/api/", headers=headers, timeout=_TIMEOUT) as api,
