@@ -30,40 +30,28 @@ _FUNCTION_WORDS = frozenset(
 
 
 class _Text(NamedTuple):
+    text: str
     words: list[str]
     spans: list[tuple[int, int]]
     places: dict[str, list[int]]
 
 
-class _Stretch(NamedTuple):
-    share: float
-    in_summary: slice
-    in_article: slice
-
-
 def copied_share(summary: str, article: str) -> float:
     """The share of the summary's content words that stand in copied stretches, from 0 to 1."""
-    return min(1.0, round(sum(stretch.share for stretch in _stretches(summary, article)), 12))
+    return min(1.0, round(sum(found.value for found in copied_stretches(summary, article)), 12))
 
 
 def copied_stretches(summary: str, article: str) -> tuple[Evidence, ...]:
     """In order and apart, each with the article's passage and its share of the summary."""
-    return tuple(
-        Evidence(summary[own], article[lifted], share, "copied", start=own.start, end=own.stop)
-        for share, own, lifted in _stretches(summary, article)
-    )
-
-
-def _stretches(summary: str, article: str) -> tuple[_Stretch, ...]:
     answer = _remembered(hash(summary), hash(article))
     if not answer:
         answer.append(_align(_indexed(summary), _indexed_article(article)))
     return answer[0]
 
 
-@functools.lru_cache(maxsize=1 << 13)
-def _remembered(summary_hash: int, article_hash: int) -> list[tuple[_Stretch, ...]]:
-    """Room for one answer. The warning, the metric and the page all ask; no text is held on to."""
+@functools.lru_cache(maxsize=4096)
+def _remembered(summary_hash: int, article_hash: int) -> list[tuple[Evidence, ...]]:
+    """Room for one answer, which the warning, the metric and the page all ask for."""
     return []
 
 
@@ -74,7 +62,7 @@ def _content(word: str) -> str:
 
 
 def _indexed(text: str) -> _Text:
-    indexed, content = _Text([], [], {}), functools.cache(_content)
+    indexed, content = _Text(text, [], [], {}), functools.cache(_content)
     for found in _WORD.finditer(text):
         if word := content(found[0]):
             indexed.places.setdefault(word, []).append(len(indexed.words))
@@ -86,38 +74,34 @@ def _indexed(text: str) -> _Text:
 _indexed_article = functools.lru_cache(maxsize=8)(_indexed)
 
 
-def _align(summary: _Text, article: _Text) -> tuple[_Stretch, ...]:
+def _align(summary: _Text, article: _Text) -> tuple[Evidence, ...]:
     """From left to right, the longest stretch that each word not yet taken begins."""
     stretches, free, count = [], 0, len(summary.words)
-    for start, word in enumerate(summary.words):
-        if start < free or word not in article.places:
+    for index, word in enumerate(summary.words):
+        if index < free or word not in article.places:
             continue
-        onward, places = range(start + 1, count), article.places[word][:_PLACES]
-        best = max((_follow(summary, onward, article, {p: start}) for p in places), key=len)
+        onward, places = range(index + 1, count), article.places[word][:_PLACES]
+        best = max((_follow(summary, onward, article, {p: index}) for p in places), key=len)
         # The words before it may be too common to have been tried at this place.
-        best = _follow(summary, range(start - 1, free - 1, -1), article, best)
+        best = _follow(summary, range(index - 1, free - 1, -1), article, best)
         if len(best) >= min(_FEWEST, count):
-            first, last = min(best.values()), max(best.values())
-            own = slice(summary.spans[first][0], summary.spans[last][1])
-            lifted = slice(article.spans[min(best)][0], article.spans[max(best)][1])
-            stretches.append(_Stretch((last + 1 - first) / count, own, lifted))
-            free = last + 1
+            first, free = min(best.values()), max(best.values()) + 1
+            start, end = summary.spans[first][0], summary.spans[free - 1][1]
+            passage = article.text[article.spans[min(best)][0] : article.spans[max(best)][1]]
+            own, share = summary.text[start:end], (free - first) / count
+            stretches.append(Evidence(own, passage, share, "copied", start=start, end=end))
     return tuple(stretches)
 
 
-def _follow(
-    summary: _Text, indices: range, article: _Text, pairs: dict[int, int]
-) -> dict[int, int]:
+def _follow(own: _Text, indices: range, article: _Text, pairs: dict[int, int]) -> dict[int, int]:
     """Extend `pairs`, from places in the article to the summary's, away from the first of them."""
     place, missed = next(iter(pairs)), 0
     for index in indices:
-        word = summary.words[index]
-        if word in article.words[max(0, place - _REACH) : place + _REACH + 1]:
-            near = range(max(0, place - _REACH), min(place + _REACH + 1, len(article.words)))
-            if found := [p for p in near if article.words[p] == word and p not in pairs]:
-                place, missed = found[0 if indices.step > 0 else -1], 0
-                pairs[place] = index
-                continue
-        if (missed := missed + 1) > _GAP:
+        word, low = own.words[index], max(0, place - _REACH)
+        near = enumerate(article.words[low : place + _REACH + 1], low)
+        if found := [p for p, other in near if other == word and p not in pairs]:
+            place, missed = found[0 if indices.step > 0 else -1], 0
+            pairs[place] = index
+        elif (missed := missed + 1) > _GAP:
             break
     return pairs
