@@ -89,9 +89,8 @@ def load(checkpoint: Checkpoint, runtime: Runtime) -> Work:
             for words in [summary.split()]
             for start in range(0, len(words), SENTENCE_WORDS)
         ]
-        encoded = classifier.encode(claims)
-        rows = classifier.log_probabilities(encoded.values())
-        return [rows[encoded[claim]][0] for claim in claims]
+        verdicts = classifier.judge(claims)
+        return [verdicts[claim].log_probability for claim in claims]
 
     return judge
 

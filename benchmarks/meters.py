@@ -57,7 +57,7 @@ def gigabytes(usage: resource.struct_rusage) -> float:
 def _instrument(reading: Reading) -> None:
     import torch
 
-    from layscore.runtime import kernels, model
+    from layscore.runtime import devices, model
 
     def loading(function: Any) -> Any:
         def timed(*args: Any) -> Any:
@@ -81,11 +81,11 @@ def _instrument(reading: Reading) -> None:
             layer.register_forward_hook(count_product)
         return placing(network, *where)
 
-    attention, placing = torch.nn.functional.scaled_dot_product_attention, kernels.place
+    attention, placing = torch.nn.functional.scaled_dot_product_attention, devices.place
     for owner, name, replacement in (
         (model.Model, "__init__", loading(model.Model.__init__)),
         (model.Model, "build", loading(model.Model.build)),
-        (kernels, "place", loading(place)),
+        (devices, "place", loading(place)),
         (torch.nn.functional, "scaled_dot_product_attention", attend),
     ):
         setattr(owner, name, replacement)
@@ -95,7 +95,7 @@ def matrix_rate(precision: str) -> float:
     """Operations a second in one large product, by the best kernel, at its best in five seconds."""
     import torch
 
-    from layscore.runtime.kernels import place
+    from layscore.runtime.devices import place
     from layscore.runtime.runtime import Runtime
 
     device = torch.device(Runtime().choose_device())

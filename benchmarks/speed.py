@@ -21,7 +21,7 @@ from benchmarks import baseline, corpus, processes
 from benchmarks.meters import QUIET, Reading, in_own_process, matrix_rate, measure
 from layscore.protocols import load_protocol
 from layscore.runtime.checkpoints import locate
-from layscore.runtime.kernels import lacks_bfloat16
+from layscore.runtime.devices import lacks_bfloat16
 from layscore.runtime.runtime import Runtime, reuse_freed_memory
 
 Row = list[str]
@@ -60,9 +60,8 @@ def our_verdicts(folder: Path, claims: Sequence[tuple[str, str]], precision: str
     def work() -> list[Any]:
         runtime = Runtime(precision=precision)
         classifier = ClaimClassifier(locate(str(folder)), runtime, 512, None)
-        encoded = classifier.encode(claims)
-        verdicts = classifier.verdicts(encoded.values())
-        return [verdicts[encoded[claim]] for claim in claims]
+        verdicts = classifier.judge(claims)
+        return [verdicts[claim].likeliest == classifier.consistent for claim in claims]
 
     return work
 

@@ -22,7 +22,7 @@ def ours(metric, model, pairs, runtime=None, **options):
 def our_log_probabilities(model, claims):
     classifier = ClaimClassifier(locate(str(model)), Runtime(), 512, None)
     encoded = classifier.encode(claims)
-    rows = classifier.log_probabilities(encoded.values())
+    rows = classifier.classify(encoded.values())
     return torch.tensor([rows[encoded[claim]] for claim in claims])
 
 

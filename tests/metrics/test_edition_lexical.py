@@ -18,7 +18,6 @@ from hypothesis import strategies as st
 import layscore
 from layscore import SetupError
 from layscore.metrics import Context, Pair, bleu, meteor, readability
-from layscore.metrics import _wordnet as wordnet
 from layscore.runtime.downloads import Download
 from tests.edition_cases import write_wordnet
 from tests.workspace import read_records
@@ -51,7 +50,7 @@ def meteors(pairs, context):
 
 
 def reading(path):
-    return Context(model=wordnet.locate(str(path), Path()))
+    return Context(model=meteor.Options().locate(str(path), Path()))
 
 
 @given(st.lists(st.tuples(texts, texts, texts), min_size=1, max_size=4))
@@ -86,7 +85,7 @@ def test_an_unusable_summary_counts_as_wholly_wrong_for_bleu():
 
 
 def test_meteor_is_the_stored_one(stored_runs):
-    path = Path(os.environ.get("WORDNET") or wordnet.NLTK_COPY.path)
+    path = Path(os.environ.get("WORDNET") or meteor.NLTK_COPY.path)
     if not path.exists():
         pytest.skip("needs WordNet: set WORDNET, or run `layscore models` for biolaysumm-2025")
     context = reading(path)

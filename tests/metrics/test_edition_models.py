@@ -159,7 +159,7 @@ def test_a_revised_summary_costs_only_what_is_new(models, tmp_path, rows_run, ru
 )
 def test_a_missing_tensor_is_an_error(copies, run, file, tensor):
     rewrite(copies[RUNS[run][0]] / file, lambda s: s.get("state_dict", s).pop(tensor))
-    with pytest.raises(SetupError, match=f"lacks .*{tensor}"):
+    with pytest.raises(SetupError, match=f"lacks .*{tensor.removeprefix('encoder.model.')}"):
         values(run, copies, CASES[1:2])
 
 
@@ -167,7 +167,7 @@ def test_a_missing_tensor_is_an_error(copies, run, file, tensor):
     ("file", "old", "new", "message"),
     [
         ("config.json", '"num_hidden_layers": 2', '"num_hidden_layers": 1', "more layers"),
-        ("config.json", '"intermediate_size": 48', '"intermediate_size": 8', "has the shape"),
+        ("config.json", '"intermediate_size": 48', '"intermediate_size": 8', "cannot be loaded"),
         ("hparams.yaml", "pool: avg", "pool: max", "pool is max"),
         ("hparams.yaml", "pool: avg", "pool: [", "not a YAML file"),
     ],
@@ -176,7 +176,7 @@ def test_settings_that_do_not_fit_are_refused(copies, file, old, new, message):
     path = copies["lens"] / file
     path.write_text(path.read_text().replace(old, new))
     with pytest.raises(SetupError, match=message):
-        values("lens-0.2.0", copies, [])
+        values("lens-0.2.0", copies, CASES[:1])
 
 
 def test_lightnings_own_classes_need_no_lightning(copies, monkeypatch):
@@ -193,10 +193,10 @@ def test_lightnings_own_classes_need_no_lightning(copies, monkeypatch):
 def test_any_other_pickled_object_or_a_broken_file_is_refused(copies):
     path = copies["alignscore"]
     rewrite(path, lambda stored: stored.update(arguments=argparse.Namespace()))
-    with pytest.raises(SetupError, match=r"pickled code \(argparse.Namespace\)"):
+    with pytest.raises(SetupError, match="pickled code"):
         values("alignscore", copies, [])
     path.write_bytes(path.read_bytes()[:5000])
-    with pytest.raises(SetupError, match="not a whole file"):
+    with pytest.raises(SetupError, match="is damaged"):
         values("alignscore", copies, [])
 
 

@@ -113,10 +113,10 @@ def test_factcc_agrees_with_the_stored_values(shared_data):
     records = read_records(shared_data / "factuality/factcc-stored.jsonl")[:SLICE]
     claims = [[(r["article"], line) for line in r["summary_lines"]] for r in records]
     classifier = ClaimClassifier(checkpoint, Runtime(), 512, None)
-    encoded = classifier.encode(claim for group in claims for claim in group)
-    verdicts = classifier.verdicts(encoded.values())
+    judged = classifier.judge(claim for group in claims for claim in group)
+    verdicts = {claim: v.likeliest == classifier.consistent for claim, v in judged.items()}
     agreement = fmean(
-        abs(fmean(verdicts[encoded[claim]] for claim in group) - record["FactCC"]) < 1e-3
+        abs(fmean(verdicts[claim] for claim in group) - record["FactCC"]) < 1e-3
         for group, record in zip(claims, records, strict=True)
     )
     print(f"\nFactCC equals the stored value on {agreement:.0%} of {len(records)} summaries")

@@ -112,7 +112,7 @@ def test_the_bound_removes_the_longest_unused_and_no_strangers(tmp_path):
     stranger.parent.mkdir(parents=True)
     stranger.touch()
     os.utime(stranger, (0, 0))
-    cache = Cache(tmp_path, max_bytes=40 * 4096)
+    cache = Cache(tmp_path, max_bytes=40 * 8192)
     for number in range(100):
         key = content_key(number)
         cache.put(key, b"x" * 4000)

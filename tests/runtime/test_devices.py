@@ -9,47 +9,35 @@ from layscore.runtime.checkpoints import locate
 from layscore.runtime.model import Model
 from layscore.runtime.runtime import Runtime
 
-FAULTS = {
-    "Found no NVIDIA driver on your system. Please check": "finds no GPU",
-    "No CUDA GPUs are available": "finds no GPU",
-    "The NVIDIA driver on your system is too old (found version 12020).": "driver is too old",
-    "CUDA error: CUDA driver version is insufficient for CUDA runtime": "driver is too old",
-    "CUDA error: no kernel image is available for execution on the device\nmore": (
-        r"Tesla P100 \(sm_60\) is too old .* has sm_75 sm_90"
-    ),
-}
+FAULTS = [
+    AssertionError("Torch not compiled with CUDA enabled"),
+    RuntimeError("Found no NVIDIA driver on your system"),
+    RuntimeError("CUDA error: no kernel image is available for execution on the device\nmore"),
+]
 
 
-@pytest.fixture
-def cuda_fails(monkeypatch):
-    def fail_with(words):
-        def fail():
-            raise RuntimeError(words)
+@pytest.fixture(params=FAULTS)
+def fault(request, monkeypatch):
+    def fail(*_, **__):
+        raise request.param
 
-        monkeypatch.setattr(torch.backends.cuda, "is_built", lambda: words is not None)
-        monkeypatch.setattr(torch.cuda, "init", fail)
-        monkeypatch.setattr(torch.cuda, "get_device_name", lambda: "Tesla P100")
-        monkeypatch.setattr(torch.cuda, "get_device_capability", lambda: (6, 0))
-        monkeypatch.setattr(torch.cuda, "get_arch_list", lambda: ["sm_75", "sm_90"])
-
+    monkeypatch.setattr(torch.backends.cuda, "is_built", lambda: True)
+    monkeypatch.setattr(torch, "ones", fail)
     runtime.cuda_fault.cache_clear()
-    yield fail_with
+    yield str(request.param).splitlines()[0]
     runtime.cuda_fault.cache_clear()
 
 
-@pytest.mark.parametrize(("words", "cause"), [*FAULTS.items(), (None, "built without CUDA")])
-def test_cuda_is_never_swapped_for_the_cpu_in_silence(tiny_models, cuda_fails, words, cause):
-    cuda_fails(words)
-    with pytest.raises(SetupError, match=cause):
+def test_cuda_is_never_swapped_for_the_cpu_in_silence(tiny_models, fault):
+    with pytest.raises(SetupError, match=fault):
         Runtime("cuda").require_device()
-    with pytest.raises(SetupError, match=cause):
+    with pytest.raises(SetupError, match=fault):
         Model(locate(str(tiny_models["bertscore"])), Runtime("cuda"))
 
 
-def test_auto_takes_the_cpu_and_says_what_is_wrong_with_the_gpu(cuda_fails, monkeypatch):
+def test_auto_takes_the_cpu_and_says_what_is_wrong_with_the_gpu(fault, monkeypatch):
     warnings = []
     monkeypatch.setattr(devices.log, "warning", lambda text, *args: warnings.append(text % args))
-    cuda_fails("CUDA error: no kernel image is available for execution on the device")
     assert Runtime().choose_device() == "cpu"
     devices.announce_device(Runtime())
-    assert "Tesla P100" in warnings[-1]
+    assert fault in warnings[-1]

@@ -101,10 +101,10 @@ def test_an_unpinned_model_is_fetched_once_and_signed_with_its_commit(server):
 @pytest.mark.parametrize(
     ("status", "code", "cause"),
     [
-        (401, "GatedRepo", "it is gated"),
-        (404, "RepoNotFound", "name is unknown"),
-        (404, "RevisionNotFound", "revision after the @ is unknown"),
-        (403, "", r"refused \(HTTP 403\)"),
+        (401, "GatedRepo", "GatedRepo"),
+        (404, "RepoNotFound", "RepositoryNotFound"),
+        (404, "RevisionNotFound", "RevisionNotFound"),
+        (403, "", "403"),
     ],
 )
 def test_a_lasting_fault_is_named_at_once(server, failing, status, code, cause):
@@ -115,9 +115,7 @@ def test_a_lasting_fault_is_named_at_once(server, failing, status, code, cause):
 
 
 @pytest.mark.parametrize("failing", ["/tree/", "model.safetensors"])
-@pytest.mark.parametrize(
-    ("status", "cause"), [(429, "rate-limited"), (503, "503"), (0, "connection broke")]
-)
+@pytest.mark.parametrize(("status", "cause"), [(429, "429"), (503, "503"), (0, "disconnected")])
 def test_a_passing_fault_is_retried_but_not_for_ever(server, failing, status, cause):
     server.failing, server.faults = failing, [(status, "")] * 99
     with pytest.raises(SetupError, match=cause):
@@ -137,7 +135,7 @@ def test_offline_mode_is_named(server, monkeypatch):
 def test_a_hub_out_of_reach_is_named(server):
     server.shutdown()
     server.server_close()
-    with pytest.raises(SetupError, match="offline, or the hub is blocked"):
+    with pytest.raises(SetupError, match="ConnectError"):
         locate("lab/tiny")
 
 
@@ -148,5 +146,5 @@ def test_a_repository_without_weights_is_refused(server):
 
 
 def test_a_name_that_cannot_be_one_is_refused(server):
-    with pytest.raises(SetupError, match="name is unknown"):
+    with pytest.raises(SetupError, match="Check its name"):
         locate("my model!")

@@ -10,7 +10,7 @@ from safetensors.torch import load_file
 from layscore import SetupError
 from layscore.metrics import Context, Pair, factcc, load_metric
 from layscore.metrics._classifier import ClaimClassifier
-from layscore.runtime import devices, kernels
+from layscore.runtime import devices
 from layscore.runtime import model as model_module
 from layscore.runtime.checkpoints import locate
 from layscore.runtime.model import Model
@@ -36,7 +36,7 @@ DEVICE = "cuda" if torch.cuda.is_available() else "cpu"
 
 @pytest.fixture(params=["fast", "portable"])
 def either_kernel(request, monkeypatch):
-    monkeypatch.setattr(kernels, "onednn_pays", lambda dtype: request.param == "fast")
+    monkeypatch.setattr(devices, "onednn_pays", lambda dtype: request.param == "fast")
 
 
 @pytest.mark.parametrize(
@@ -46,8 +46,8 @@ def either_kernel(request, monkeypatch):
 def test_float32_takes_onednn_only_on_amd_with_avx512(monkeypatch, name, vectors, chosen):
     monkeypatch.setattr(torch.cpu, "get_capabilities", lambda: {"cpu_name": name}, raising=False)
     monkeypatch.setattr(torch.backends.cpu, "get_cpu_capability", lambda: vectors)
-    assert kernels.onednn_pays(torch.float32) == chosen
-    assert kernels.onednn_pays(torch.bfloat16)
+    assert devices.onednn_pays(torch.float32) == chosen
+    assert devices.onednn_pays(torch.bfloat16)
 
 
 def test_bertscore_equals_a_plain_loop(tiny_models, either_kernel):
@@ -121,11 +121,11 @@ def test_classifiers_equal_a_plain_loop(tmp_path, either_kernel, architecture, t
     name = f"{architecture}ForSequenceClassification"
     folder = tiny.build(tmp_path, name, tokenizer(), **settings, **tiny.NLI)
     classifier = ClaimClassifier(locate(str(folder)), Runtime(), 512, None)
-    pairs = list(classifier.encode(CLAIMS).values())
+    verdicts = list(classifier.judge(CLAIMS).values())
     expected = plain.class_log_probabilities(folder, CLAIMS)
     assert (plain.our_log_probabilities(folder, CLAIMS) - expected).abs().max() < 1e-4
-    assert list(map(classifier.verdicts(pairs).get, pairs)) == (expected.argmax(1) == 2).tolist()
-    assert [pair.cut for pair in pairs] == [False, False, False, True] * 2
+    assert [verdict.likeliest for verdict in verdicts] == expected.argmax(1).tolist()
+    assert [verdict.cut for verdict in verdicts] == [False, False, False, True] * 2
 
 
 def test_albert_gets_its_token_types(tmp_path):
@@ -293,7 +293,7 @@ def test_attention_is_torchs_however_large_the_scores(either_kernel, dtype, mask
     }
     options = {"attn_mask": masks.get(masking), "is_causal": masking == "causal"}
     attend = torch.nn.functional.scaled_dot_product_attention
-    with kernels.autocast(torch.device("cpu"), dtype):
+    with devices.autocast(torch.device("cpu"), dtype):
         mixed = attend(q, k, v, **options)
     exact = attend(q.float(), k.float(), v.float(), **options)
     assert (mixed - exact).abs().max() < (1e-4 if dtype == torch.float32 else 0.06)

@@ -9,13 +9,13 @@ from torch.nn.utils.rnn import pad_sequence
 
 from layscore.errors import SetupError
 from layscore.runtime.checkpoints import Checkpoint
-from layscore.runtime.kernels import autocast
+from layscore.runtime.devices import autocast
 from layscore.runtime.model import Ids, Model, in_groups
 from layscore.runtime.runtime import Runtime
 
 
 class BartScoreModel(Model):
-    auto_class = "AutoModelForSeq2SeqLM"
+    architecture = "AutoModelForSeq2SeqLM"
 
     def __init__(self, checkpoint: Checkpoint, runtime: Runtime, max_tokens: int) -> None:
         super().__init__(checkpoint, runtime)

@@ -2,21 +2,19 @@
 
 import functools
 import json
-import operator
+import math
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 import tokenizers
-from torch import Tensor
 
 from layscore.errors import SetupError
 from layscore.metrics import Pair
 from layscore.runtime.checkpoints import Checkpoint
 from layscore.runtime.model import Ids, Model, in_groups, opening, runs
 from layscore.runtime.runtime import Runtime
-from layscore.runtime.screening import Screen
 
 Case = tuple[str, str]  # a passage and a claim
 
@@ -27,8 +25,14 @@ class Encoded(NamedTuple):
     cut: bool  # the claim lost tokens
 
 
+class Verdict(NamedTuple):
+    likeliest: int  # of the classes
+    log_probability: float  # of the consistent one
+    cut: bool
+
+
 class PairClassifier(Model):
-    auto_class = "AutoModelForSequenceClassification"
+    architecture = "AutoModelForSequenceClassification"
 
     def __init__(self, checkpoint: Checkpoint, runtime: Runtime, max_tokens: int) -> None:
         super().__init__(checkpoint, runtime)
@@ -39,10 +43,13 @@ class PairClassifier(Model):
         ):
             _convert_as_transformers_4(self.tokenizer.backend_tokenizer)
 
-    def build(self) -> Any:
-        network = super().build()
+    def build(self, **given: Any) -> Any:
+        network = super().build(**given)
         if self.config.model_type in ("bert", "roberta", "deberta-v2"):
-            finish_first_token_only(network.base_model)
+            # No head reads the other tokens, so the last feed-forward layer is spared them.
+            network.base_model.encoder.layer[-1].attention.register_forward_hook(
+                lambda _module, _inputs, output: (output[0][:, :1], *output[1:])
+            )
         return network
 
     def encode(self, cases: Iterable[Case], way: str = "longest_first") -> dict[Case, Encoded]:
@@ -67,22 +74,26 @@ class PairClassifier(Model):
         rows = self.tokenizer(distinct, add_special_tokens=False, verbose=False).input_ids
         return dict(zip(distinct, map(len, rows), strict=True))
 
-    def classify(
-        self, pairs: Iterable[Encoded], read: Callable[[Any], Tensor]
-    ) -> dict[Encoded, Any]:
-        """Each pair's row of `read(the network's output)`."""
-
-        def of_batch(batch: Sequence[Encoded]) -> list[Any]:
+    def classify(self, pairs: Iterable[Encoded]) -> dict[Encoded, list[float]]:
+        def of_batch(batch: Sequence[Encoded]) -> list[list[float]]:
             ids, segments, _ = zip(*batch, strict=True)
             inputs = {"token_type_ids": self.pad(segments)} if segments[0] else {}
-            return read(self.run(self.network, ids, **inputs)).tolist()
+            return self.read(self.run(self.network, ids, **inputs))
 
         # BART refuses a batch whose texts differ in their number of </s>, and a claim may hold one.
-        by_ends, end = defaultdict(list), self.tokenizer.eos_token_id
+        by_ends, end, rows = defaultdict(list), self.tokenizer.eos_token_id, {}
         for pair in pairs:
             by_ends[self.config.is_encoder_decoder and pair.ids.count(end)].append(pair)
-        done = (self.in_batches(same, of_batch, lambda p: len(p.ids)) for same in by_ends.values())
-        return functools.reduce(operator.ior, done, {})
+        for alike in by_ends.values():
+            rows |= self.in_batches(alike, of_batch, lambda pair: len(pair.ids))
+        if not all(math.isfinite(value) for row in rows.values() for value in row):
+            # A comparison, a maximum or a count would hide it.
+            raise SetupError(f"{self.checkpoint.name} gave no number. Fetch it again.")
+        return rows
+
+    def read(self, output: Any) -> list[list[float]]:
+        """For each pair of a batch, the log-probability of each class."""
+        return list(output.logits.float().log_softmax(dim=1).tolist())
 
 
 class ClaimClassifier(PairClassifier):
@@ -105,33 +116,15 @@ class ClaimClassifier(PairClassifier):
                 "Set the metric's option consistent_label in protocol.yaml to one of these."
             )
         self.consistent: int = found[0]
-        self.screen = Screen(self, ClaimClassifier.leads)
 
     def full_runs(self, pairs: Iterable[Pair]) -> Iterator[list[Pair]]:
         """Runs with enough claims to fill batches of one length, however short each summary is."""
         return runs(pairs, self.token_budget * 3 // 2, lambda pair: len(pair.summary.split()))
 
-    def log_probabilities(self, pairs: Iterable[Encoded]) -> dict[Encoded, list[float]]:
-        return self.classify(pairs, lambda output: output.logits.float().log_softmax(dim=1))
-
-    def leads(self, pairs: list[Encoded]) -> dict[Encoded, float]:
-        """How far the consistent class is ahead of the likeliest other."""
-        rows, mine = self.log_probabilities(pairs), self.consistent
-        return {pair: row[mine] - max(row[:mine] + row[mine + 1 :]) for pair, row in rows.items()}
-
-    def verdicts(self, pairs: Iterable[Encoded]) -> dict[Encoded, bool]:
-        """Without their probabilities, which lets most be screened."""
-        leads = self.screen.log_odds(pairs, lambda leads: {p: abs(x) for p, x in leads.items()})
-        self.require_numbers(leads.values())
-        wins = operator.gt if self.consistent else operator.ge  # a tie goes to the first class
-        return {pair: wins(lead, 0) for pair, lead in leads.items()}
-
-
-def finish_first_token_only(encoder: Any) -> None:
-    """Spare a BERT-like encoder's last feed-forward layer the tokens that no head reads."""
-    encoder.encoder.layer[-1].attention.register_forward_hook(
-        lambda _module, _inputs, output: (output[0][:, :1], *output[1:])
-    )
+    def judge(self, cases: Iterable[Case]) -> dict[Case, Verdict]:
+        rows = self.classify((encoded := self.encode(cases)).values())
+        found = ((case, rows[pair], pair.cut) for case, pair in encoded.items())
+        return {c: Verdict(row.index(max(row)), row[self.consistent], cut) for c, row, cut in found}
 
 
 def _convert_as_transformers_4(tokenizer: Any) -> None:

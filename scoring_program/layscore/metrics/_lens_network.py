@@ -15,7 +15,6 @@ from layscore.runtime.model import Ids, Model
 from layscore.runtime.runtime import Runtime
 from layscore.runtime.tensor_files import TensorFile
 
-_ENCODER = "encoder.model."
 _HIDDEN = 384
 _DESIGN = {
     "class_identifier": "regression_metric_multi_ref",
@@ -32,6 +31,8 @@ class LensModel(Model):
     """Normalising, mixing and averaging are all linear in a layer's states. So a text is reduced
     to a few moments per layer, which hold for any batch mates and can be cached."""
 
+    architecture = "RobertaModel"
+
     def __init__(self, checkpoint: Checkpoint, runtime: Runtime, tokens: int) -> None:
         super().__init__(checkpoint, runtime)
         self._window, self._padding = self.window(tokens), self.tokenizer.pad_token_id
@@ -42,7 +43,6 @@ class LensModel(Model):
                 raise SetupError(f"In {checkpoint.name}, {name} is {found}, not LENS's {value}.")
         # lens-metric 0.2.0 passes this setting where `layer_norm` belongs.
         self._normalises_alone = bool(settings.get("train_data"))
-        file.roberta_tensors(_ENCODER, pooler=False)
         layers = range(self.config.num_hidden_layers + 1)
         scalars = [file.tensor(f"layerwise_attention.scalar_parameters.{n}", 1) for n in layers]
         self._mix = torch.cat(scalars).softmax(0) * file.tensor("layerwise_attention.gamma", 1)
@@ -64,8 +64,9 @@ class LensModel(Model):
             ratings = linear(linear(features, *self._hidden).tanh(), *self._output)[:, 0].tolist()
         return [(z, tokens[row[1]][1]) for z, row in zip(ratings, triples, strict=True)]
 
-    def build(self) -> Any:
-        return TensorFile(self).roberta(_ENCODER, pooler=False)
+    def build(self, **_: Any) -> Any:
+        tensors = TensorFile(self).encoder("encoder.model.")
+        return super().build(state_dict=tensors, add_pooling_layer=False)
 
     def _moments(self, batch: Sequence[Ids]) -> Tensor:
         """[text, 1, layer, ...]: the mean state, then the mean and variance of all its numbers."""

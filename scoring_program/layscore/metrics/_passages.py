@@ -1,24 +1,21 @@
 """AlignScore's and SummaC's networks, which judge a sentence against each passage of an article."""
 
-import abc
 import itertools
 import json
 import math
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from statistics import fmean
 from typing import Any, NamedTuple
 
 import numpy as np
-from torch import Tensor
 from torch.nn.functional import linear
 
 from layscore.errors import SetupError
-from layscore.metrics._classifier import Encoded, PairClassifier, finish_first_token_only
+from layscore.metrics._classifier import Encoded, PairClassifier
 from layscore.runtime.cache import content_key
 from layscore.runtime.checkpoints import Checkpoint
 from layscore.runtime.model import runs
 from layscore.runtime.runtime import Runtime
-from layscore.runtime.screening import Screen
 from layscore.runtime.tensor_files import TensorFile
 
 _CACHE_VERSION = 1
@@ -33,7 +30,9 @@ class Claim(NamedTuple):
     truncations: tuple[str, ...]
 
 
-class _PassageJudge(PairClassifier, abc.ABC):
+class _PassageJudge(PairClassifier):
+    """Its `read` gives the probability of entailment first."""
+
     def overflows(self, sentence: str) -> bool:
         """Whether it leaves no room for a passage."""
         special: int = self.tokenizer.num_special_tokens_to_add(pair=True)
@@ -51,71 +50,41 @@ class _PassageJudge(PairClassifier, abc.ABC):
             keys = {claim: content_key("entailments", scope, claim) for claim in run}
             rows = {c: json.loads(kept) for c, key in keys.items() if (kept := cache.get(key))}
             encoded = {claim: self._encode(claim) for claim in keys if claim not in rows}
-            done = self._probabilities(list(encoded.values()))
-            self.require_numbers(done.values())
+            done = self.classify(itertools.chain(*encoded.values()))
             for claim, row in encoded.items():
-                rows[claim] = [done[pair] for pair in row]
+                rows[claim] = [done[pair][0] for pair in row]
                 cache.put(keys[claim], json.dumps(rows[claim]).encode())
             yield from (rows[claim] for claim in run)
 
     def _encode(self, claim: Claim) -> list[Encoded]:
-        cases = list(
-            zip(((p, claim.sentence) for p in claim.passages), claim.truncations, strict=True)
-        )
-        by_way = {
-            way: self.encode((case for case, own in cases if own == way), way)
-            for way in set(claim.truncations)
-        }
-        return [by_way[way][case] for case, way in cases]
-
-    @abc.abstractmethod
-    def _probabilities(self, rows: list[list[Encoded]]) -> dict[Encoded, float]:
-        """Of entailment, for the pairs of these claims."""
+        cases = [(passage, claim.sentence) for passage in claim.passages]
+        by_way = {way: self.encode(cases, way) for way in set(claim.truncations)}
+        return [by_way[way][case] for case, way in zip(cases, claim.truncations, strict=True)]
 
 
 class AlignScoreModel(_PassageJudge):
-    """Only the largest of a claim's probabilities is read, so the others may be rough."""
+    architecture = "RobertaModel"
 
     def __init__(self, checkpoint: Checkpoint, runtime: Runtime) -> None:
         super().__init__(checkpoint, runtime, max_tokens=512)
-        file = TensorFile(self)
-        file.roberta_tensors("base_model.", pooler=True)
-        self._head = file.linear("tri_layer", 3, self.config.hidden_size)
-        self.screen = Screen(self, AlignScoreModel._log_odds)
+        file, width = TensorFile(self), self.config.hidden_size
+        file.linear("base_model.pooler.dense", width, width)  # `build` lets a pooler be missing
+        self._head = file.linear("tri_layer", 3, width)
 
-    def build(self) -> Any:
-        network = TensorFile(self).roberta("base_model.", pooler=True)
-        finish_first_token_only(network)
-        return network
+    def build(self, **_: Any) -> Any:
+        return super().build(state_dict=TensorFile(self).encoder("base_model."))
 
-    def _probabilities(self, rows: list[list[Encoded]]) -> dict[Encoded, float]:
-        def leeway(values: Mapping[Encoded, float]) -> dict[Encoded, float]:
-            room = dict.fromkeys(values, math.inf)
-            for row in rows:
-                best = max(values[pair] for pair in row)
-                # Half the gap, since the best may be too high by as much as this one is too low.
-                room |= {pair: min(room[pair], (best - values[pair]) / 2) for pair in row}
-            return room
-
-        values = self.screen.log_odds(itertools.chain(*rows), leeway)
-        return {pair: (1 + math.tanh(value / 2)) / 2 for pair, value in values.items()}
-
-    def _log_odds(self, pairs: list[Encoded]) -> dict[Encoded, float]:
-        def read(output: Any) -> Tensor:
-            logits = linear(output.pooler_output.float().cpu(), *self._head)
-            return logits[:, 0] - logits[:, 1:].logsumexp(dim=1)
-
-        return self.classify(pairs, read)
+    def read(self, output: Any) -> list[list[float]]:
+        logits = linear(output.pooler_output.float().cpu(), *self._head)
+        log_odds = logits[:, 0] - logits[:, 1:].logsumexp(dim=1)
+        return [[(1 + math.tanh(value / 2)) / 2] for value in log_odds.tolist()]
 
 
 class SummaCModel(_PassageJudge):
     def __init__(self, checkpoint: Checkpoint, runtime: Runtime) -> None:
         super().__init__(checkpoint, runtime, max_tokens=500)
-        if (first := self.config.id2label[0]).lower() in ("contradiction", "neutral", "refutes"):
-            raise SetupError(
-                f"SummaC reads class 0 as entailment, and that of {checkpoint.name} is {first}. "
-                "Name a model with SummaC's order of classes."
-            )
+        if self.config.id2label[0].lower() in ("contradiction", "neutral", "refutes"):
+            raise SetupError(f"Class 0 of {checkpoint.name} is not entailment, as SummaC needs.")
         if getattr(self.config, "hidden_act", None) == "gelu_new":
             self.config.hidden_act = "gelu_pytorch_tanh"  # the same function, in one pass
         file = TensorFile(self)
@@ -130,5 +99,5 @@ class SummaCModel(_PassageJudge):
         against, consistent = final_weights.sum(axis=1) * mean + final_bias
         return float(np.exp(consistent - np.logaddexp(against, consistent)))
 
-    def _probabilities(self, rows: list[list[Encoded]]) -> dict[Encoded, float]:
-        return self.classify(itertools.chain(*rows), lambda o: o.logits.float().softmax(1)[:, 0])
+    def read(self, output: Any) -> list[list[float]]:
+        return list(output.logits.float().softmax(dim=1).tolist())

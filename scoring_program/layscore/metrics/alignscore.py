@@ -35,7 +35,13 @@ def score(pairs: Sequence[Pair], options: Options, context: Context) -> Iterator
     from layscore.sentences import split_sentences
 
     judge = context.keep(AlignScoreModel, context.checkpoint, context.runtime)
-    chunks_of = functools.lru_cache(maxsize=1)(_chunks)
+
+    @functools.lru_cache(maxsize=1)
+    def chunks_of(article: str) -> tuple[str, ...]:
+        """Runs of equally many sentences, which average at most about 350 words."""
+        sentences = split_sentences(article) or [""]
+        size = max(1, len(sentences) // (len(article.split()) // _CHUNK_WORDS + 1))
+        return tuple(" ".join(sentences[n : n + size]) for n in range(0, len(sentences), size))
 
     def claims_of(pair: Pair) -> list[Claim]:
         chunks, sentences = chunks_of(pair.source), split_sentences(pair.summary)
@@ -49,15 +55,6 @@ def score(pairs: Sequence[Pair], options: Options, context: Context) -> Iterator
         best = [max(row) for row in itertools.islice(entailments, len(claims))]
         cut = any("longest_first" in claim.truncations for claim in claims)
         yield Scored({"alignscore": fmean(best or [0.0])}, cut)
-
-
-def _chunks(article: str) -> tuple[str, ...]:
-    """Runs of equally many sentences, which average at most about 350 words."""
-    from layscore.sentences import split_sentences
-
-    sentences = split_sentences(article) or [""]
-    size = max(1, len(sentences) // (len(article.split()) // _CHUNK_WORDS + 1))
-    return tuple(" ".join(sentences[n : n + size]) for n in range(0, len(sentences), size))
 
 
 def _truncations(too_long: list[bool]) -> tuple[str, ...]:

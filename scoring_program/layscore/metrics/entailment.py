@@ -39,28 +39,23 @@ def score(pairs: Sequence[Pair], options: Options, context: Context) -> Iterator
 
     settings = _MAX_TOKENS, options.consistent_label
     model = context.keep(ClaimClassifier, context.checkpoint, context.runtime, *settings)
-
-    def evidence(passage: str, text: str, row: list[float]) -> Evidence:
-        model.require_numbers(row)
-        likeliest = row.index(max(row))
-        against = model.config.id2label[likeliest].lower().startswith("contradict")
-        label = "contradicted" if against else "unsupported"
-        label = "supported" if likeliest == model.consistent else label
-        return Evidence(text, passage, math.exp(row[model.consistent]), label)
-
+    labels = {
+        index: "contradicted" if name.lower().startswith("contradict") else "unsupported"
+        for index, name in model.config.id2label.items()
+    } | {model.consistent: "supported"}
     for run in model.full_runs(pairs):
         summaries = list(_claims_with_passages(run))
-        encoded = model.encode(case for claims in summaries for case in itertools.chain(*claims))
-        rows = model.log_probabilities(encoded.values())
+        verdicts = model.judge(case for claims in summaries for case in itertools.chain(*claims))
         for claims in summaries:
+            own = {case: verdicts[case] for case in itertools.chain(*claims)}
             found = {
-                case: evidence(*case, rows[encoded[case]]) for case in itertools.chain(*claims)
+                (passage, text): Evidence(text, passage, math.exp(log), labels[likeliest])
+                for (passage, text), (likeliest, log, _) in own.items()
             }
-            value = (
-                mean_over_claims([[found[c] for c in claim] for claim in claims]) if claims else 0.0
+            value = mean_over_claims([[found[case] for case in claim] for claim in claims])
+            yield Scored(
+                {"entailment": value}, any(v.cut for v in own.values()), (*found.values(),)
             )
-            cut = any(encoded[case].cut for case in found)
-            yield Scored({"entailment": value}, cut, tuple(found.values()))
 
 
 def _claims_with_passages(pairs: Sequence[Pair]) -> Iterator[list[list[tuple[str, str]]]]:

@@ -66,8 +66,7 @@ def score(pairs: Sequence[Pair], options: Options, context: Context) -> Iterator
     model = context.keep(ClaimClassifier, context.checkpoint, context.runtime, *settings)
     for run in model.full_runs(pairs):
         summaries = [[(p.source, sentence) for sentence in split_sentences(p.summary)] for p in run]
-        encoded = model.encode(case for cases in summaries for case in cases)
-        verdicts = model.verdicts(encoded.values())
+        verdicts = model.judge(case for cases in summaries for case in cases)
         for cases in summaries:
-            share = fmean(verdicts[encoded[case]] for case in cases)
-            yield Scored({"consistent": share}, cut=any(encoded[case].cut for case in cases))
+            share = fmean(verdicts[case].likeliest == model.consistent for case in cases)
+            yield Scored({"consistent": share}, cut=any(verdicts[case].cut for case in cases))

@@ -51,9 +51,10 @@ def score(pairs: Sequence[Pair], options: Options, context: Context) -> Iterator
         hardest = sorted(filter(rarity.get, rarity), key=lambda w: -rarity[w])[:_HARDEST]
         density = sum(rarity.values()) / (len(rarity) + 1)
         floor = _HARDEST_WEIGHT * sum(rarity[word] for word in hardest) / _HARDEST
+        shown = [word for word in hardest if rarity[word] >= 1]
         yield Scored(
             {"jargon": max(density, floor)} if words else WORST,
-            evidence=tuple(Evidence(word, "", rarity[word], "hard word") for word in hardest),
+            evidence=tuple(Evidence(word, "", rarity[word], "hard word") for word in shown),
         )
 
 

@@ -52,13 +52,17 @@ class Options(ModelOptions):
 
 def score(pairs: Sequence[Pair], options: Options, context: Context) -> Iterator[Scored]:
     from layscore.metrics._passages import Claim, SummaCModel
+    from layscore.sentences import split_sentences
 
     judge = context.keep(SummaCModel, context.checkpoint, context.runtime)
-    article_sentences = functools.lru_cache(maxsize=1)(_sentences)
+
+    @functools.lru_cache(maxsize=2)  # an article stays for all its summaries
+    def sentences_of(text: str) -> tuple[str, ...]:
+        return tuple(s for s in split_sentences(text) if len(s) >= _SHORTEST_SENTENCE)
 
     def claims_of(pair: Pair) -> tuple[list[Claim], bool]:
-        passages = article_sentences(pair.source)[:_ARTICLE_SENTENCES]
-        sentences = _sentences(pair.summary) if passages else ()
+        passages = sentences_of(pair.source)[:_ARTICLE_SENTENCES]
+        sentences = sentences_of(pair.summary) if passages else ()
         read = sentences[:_SUMMARY_SENTENCES]
         claims = [Claim(s, passages, ("longest_first",) * len(passages)) for s in read]
         return claims, read != sentences or any(map(judge.overflows, read))
@@ -69,9 +73,3 @@ def score(pairs: Sequence[Pair], options: Options, context: Context) -> Iterator
         # With no sentence on either side, the original counts one probability of 0.
         rows = list(itertools.islice(entailments, len(claims))) or [[0.0]]
         yield Scored({"summac": judge.combine(rows)}, cut)
-
-
-def _sentences(text: str) -> tuple[str, ...]:
-    from layscore.sentences import split_sentences
-
-    return tuple(s for s in split_sentences(text) if len(s) >= _SHORTEST_SENTENCE)

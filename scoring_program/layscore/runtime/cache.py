@@ -14,7 +14,8 @@ import platformdirs
 log = logging.getLogger(__name__)
 
 MAX_BYTES = 10 * 2**30
-_BLOCK = 4096
+_BLOCK = 4096  # what a file may take beyond its length
+_UNWRITABLE = "Cannot write to the cache in %s (%s), so the next run will repeat this work."
 _ENTRY_NAME = re.compile(r"[0-9a-f]{64}(\.[0-9a-f]{8})?")
 
 
@@ -37,9 +38,7 @@ class Cache:
     ) -> None:
         self._root = folder / "layscore-v1" if folder else None
         self.writable = folder is not None and not read_only
-        self._max_bytes = max_bytes
-        self._room = 0
-        self._warned = False
+        self._max_bytes, self._room, self._warned = max_bytes, 0, False
 
     def get(self, key: str) -> bytes | None:
         if self._root is None:
@@ -58,7 +57,7 @@ class Cache:
         return content
 
     def put(self, key: str, content: bytes) -> None:
-        size = _on_disk(len(content) + 32)
+        size = len(content) + _BLOCK
         if self._root is None or not self.writable or size > self._max_bytes // 10:
             return
         path = self._root / key[:2] / key
@@ -75,13 +74,8 @@ class Cache:
             with contextlib.suppress(OSError):
                 partial.unlink()
             if not self._warned:
-                self._warned = True
-                log.warning(
-                    "Cannot write to the cache in %s (%s). The scores are right, but the next run "
-                    "will repeat this work. Free some space, or name another folder with --cache.",
-                    self._root.parent,
-                    error.strerror,
-                )
+                log.warning(_UNWRITABLE, self._root.parent, error.strerror)
+            self._warned = True
 
     def _make_room(self, root: Path) -> None:
         """Free a tenth of the bound, and use only that before looking again: others write too."""
@@ -90,7 +84,7 @@ class Cache:
             if _ENTRY_NAME.fullmatch(path.name):
                 with contextlib.suppress(OSError):
                     status = path.stat()
-                    entries.append((status.st_mtime_ns, _on_disk(status.st_size), path))
+                    entries.append((status.st_mtime_ns, status.st_size + _BLOCK, path))
         self._room = self._max_bytes // 10
         excess = sum(size for _, size, _ in entries) + self._room - self._max_bytes
         for _, size, path in sorted(entries):
@@ -101,10 +95,4 @@ class Cache:
 
 
 def _checksum(key: str, content: bytes) -> bytes:
-    digest = hashlib.sha256(key.encode())
-    digest.update(content)
-    return digest.digest()
-
-
-def _on_disk(size: int) -> int:
-    return -(-size // _BLOCK) * _BLOCK
+    return hashlib.sha256(key.encode() + content).digest()

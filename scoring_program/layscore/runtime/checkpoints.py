@@ -59,8 +59,7 @@ def require_neural_extra(metrics: list[str]) -> None:
     if missing := [name for name in libraries if find_spec(name) is None]:
         raise SetupError(
             f"{', '.join(metrics)} cannot run without {', '.join(missing)}. Install layscore with "
-            "its extra `neural` (in a checkout: pip install '.[neural]'; from the wheel: "
-            "pip install 'WHEEL[neural]'), or choose --metrics rouge,readability."
+            "its extra `neural` (pip install '.[neural]'), or choose --metrics rouge,readability."
         )
 
 
@@ -97,10 +96,7 @@ def downloads(model: str, base: Path) -> list[str]:
 def require_tokenizer(folder: Path) -> None:
     """transformers would build a tokenizer that knows no word, and go on."""
     if not holds(folder, *VOCABULARIES):
-        raise SetupError(
-            f"The model in {folder} has no tokenizer. Copy its tokenizer.json, or its "
-            "vocabulary files, into that folder."
-        )
+        raise SetupError(f"The model in {folder} has no tokenizer. Copy its tokenizer.json there.")
 
 
 def holds(folder: Path, *patterns: str) -> bool:

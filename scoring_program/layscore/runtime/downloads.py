@@ -14,18 +14,6 @@ from layscore.files import write_atomically
 log = logging.getLogger(__name__)
 
 _ELSEWHERE = "Run `layscore models` where it can be reached."
-# By the exception's name, since the hub's client has changed its HTTP library between releases.
-_CAUSES: dict[str | int, str] = {
-    "OfflineModeIsEnabled": f"HF_HUB_OFFLINE keeps this machine from the hub. {_ELSEWHERE}",
-    "GatedRepoError": "it is gated. Accept its terms on huggingface.co, and set HF_TOKEN.",
-    "RevisionNotFoundError": "the revision after the @ is unknown to the hub. Check it.",
-    "RepositoryNotFoundError": "the name is unknown to the hub. Check it, or set HF_TOKEN.",
-    "HFValidationError": "the name is unknown to the hub. Check it.",
-    "ConnectError": f"this machine is offline, or the hub is blocked. {_ELSEWHERE}",
-    "TransportError": "the connection broke or timed out. Try again.",
-    403: "access was refused (HTTP 403). Check HF_TOKEN.",
-    429: "the hub has rate-limited this machine. Wait five minutes, or set HF_TOKEN.",
-}
 
 
 def cached_file(model: str, file: str) -> Path | None:
@@ -67,15 +55,12 @@ def _explained(model: str, remedy: str) -> Iterator[None]:
     try:
         yield
     except Exception as error:  # the hub's client raises its own, httpx's and the system's
-        signs: set[object] = set()
-        for link in (error, error.__cause__):
-            signs |= {kind.__name__ for kind in type(link).__mro__}
-            signs.add(getattr(getattr(link, "response", None), "status_code", None))
-        known = (text for sign, text in _CAUSES.items() if sign in signs)
-        cause = next(known, f"{first_line(error.__cause__ or error).rstrip('.')}.")
+        cause = (
+            error.__cause__ if isinstance(error, FileNotFoundError) and error.__cause__ else error
+        )
         raise SetupError(
-            f"The model {model} is not on this machine and could not be downloaded: {cause} "
-            f"{remedy}"
+            f"The model {model} could not be downloaded ({type(cause).__name__}: "
+            f"{first_line(cause)}). Check its name and HF_TOKEN. {_ELSEWHERE} {remedy}"
         ) from None
 
 

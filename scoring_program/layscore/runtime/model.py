@@ -6,7 +6,6 @@ import functools
 import itertools
 import json
 import logging
-import math
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, TypeVar
@@ -18,10 +17,9 @@ from huggingface_hub.utils.tqdm import are_progress_bars_disabled, disable_progr
 from torch import Tensor
 
 from layscore.errors import SetupError
-from layscore.runtime import kernels
+from layscore.runtime import devices
 from layscore.runtime.cache import content_key
 from layscore.runtime.checkpoints import Checkpoint, require_tokenizer
-from layscore.runtime.devices import inference
 from layscore.runtime.downloads import first_line
 from layscore.runtime.runtime import Runtime
 
@@ -43,7 +41,7 @@ _OUT_OF_MEMORY = "The GPU has too little free memory for {}. Free some, or use -
 class Model:
     """Reads the settings and the tokenizer at once, and the weights when they are first used."""
 
-    auto_class = "AutoModel"  # of transformers
+    architecture = "AutoModel"  # a class of transformers
 
     def __init__(self, checkpoint: Checkpoint, runtime: Runtime) -> None:
         self.checkpoint, self.runtime = checkpoint, runtime
@@ -82,33 +80,27 @@ class Model:
     @functools.cached_property
     def network(self) -> Any:
         with self.loading():
-            return kernels.place(self.build(), self.device, self.dtype)
+            return devices.place(self.build(), self.device, self.dtype)
 
-    def build(self) -> Any:
-        network, report = getattr(transformers, self.auto_class).from_pretrained(
-            self.checkpoint.folder,
+    def build(self, **given: Any) -> Any:
+        """From the checkpoint's folder, unless a `state_dict` is given."""
+        network, report = getattr(transformers, self.architecture).from_pretrained(
+            None if given else self.checkpoint.folder,
             config=self.config,
             dtype=torch.float32,
             output_loading_info=True,
+            **given,
         )
         # transformers fills them with random numbers. A bare encoder's pooler is never read.
         if missing := sorted(k for k in report["missing_keys"] if not k.startswith("pooler.")):
-            raise SetupError(
-                f"The model {self.checkpoint.name} lacks weights that this metric needs "
-                f"({', '.join(missing[:3])}). Name a checkpoint that was trained for it."
-            )
+            raise ValueError(f"it lacks weights: {', '.join(missing[:3])}")
         return network
 
     def run(self, network: Any, batch: Sequence[Ids], **inputs: Any) -> Any:
         """The network's output for these texts, padded to the longest. Call it in `in_batches`."""
         ids = self.pad(batch, self.tokenizer.pad_token_id or 0)
-        with kernels.autocast(self.device, self.dtype):
+        with devices.autocast(self.device, self.dtype):
             return network(input_ids=ids, attention_mask=self.mask(batch), **inputs)
-
-    def require_numbers(self, values: Iterable[float]) -> None:
-        """A comparison, a maximum or a count would hide a NaN."""
-        if not all(map(math.isfinite, values)):
-            raise SetupError(f"{self.checkpoint.name} gave no number. Fetch it again.")
 
     def pad(self, rows: Sequence[Ids], filler: int = 0) -> Tensor:
         longest = max(map(len, rows))
@@ -163,7 +155,7 @@ class Model:
             padding = list(itertools.accumulate(longest - tokens(item) for item in fitting))
             batch = fitting[: bisect.bisect(padding, _MOST_PADDING[self.device.type])]
             try:
-                with inference(self.device):
+                with devices.inference(self.device):
                     done.update(list(zip(batch, compute(batch), strict=True)))
                 continue
             except torch.OutOfMemoryError:

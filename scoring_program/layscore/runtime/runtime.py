@@ -40,26 +40,14 @@ def cuda_fault() -> str | None:
     """Why CUDA cannot run. A card that the build has no code for shows only in a computation."""
     import torch
 
-    build = f"torch {torch.__version__}"
-    if not torch.backends.cuda.is_built():
-        return f"{build} finds no GPU, as it was built without CUDA. Install a CUDA build."
-    build += f" (CUDA {torch.version.cuda})"
     try:
-        torch.cuda.init()
         torch.ones(1, device="cuda").add(1).item()
-    except RuntimeError as error:
-        reason = first_line(error)
-        if "out of memory" in reason:
-            return None  # the GPU works, and may be free by the time that a model loads
-        if "too old" in reason or "driver version is insufficient" in reason:
-            return f"the NVIDIA driver is too old for {build}. Update it, or take an older build."
-        if "no kernel image" in reason:
-            capability = "{}{}".format(*torch.cuda.get_device_capability())
+    except (AssertionError, RuntimeError) as error:
+        if "out of memory" not in str(error):  # it may be free by the time that a model loads
             return (
-                f"the {torch.cuda.get_device_name()} (sm_{capability}) is too old or too new for "
-                f"{build}, which has {' '.join(torch.cuda.get_arch_list())}. Take another build."
+                f"torch {torch.__version__} finds no GPU that it can use ({first_line(error)}). "
+                "Check the NVIDIA driver, and that this build of torch suits it and the card."
             )
-        return f"{build} finds no GPU ({reason}). Check the driver, and that the GPU is visible."
     return None
 
 

@@ -5,6 +5,7 @@ import itertools
 import json
 import math
 from collections.abc import Callable, Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict, dataclass, field
 from importlib.metadata import version
 from typing import Any
@@ -15,7 +16,6 @@ from layscore.metrics import Column, Context, Evidence, Metric, Pair, Record, Sc
 from layscore.metrics._interface import reads_references
 from layscore.runtime.cache import content_key
 from layscore.runtime.checkpoints import read_ahead
-from layscore.scoring.forecast import with_forecast
 
 Progress = Callable[[Iterable[Scored], str, int], Iterable[Scored]]
 
@@ -54,10 +54,6 @@ class Job:
     context: Context
     results: dict[Pair, Scored | None] = field(default_factory=dict)
 
-    @property
-    def runs_model(self) -> bool:
-        return self.context.model is not None
-
     def add(self, examples: Sequence[Pair], lowercase: bool = False) -> list[Pair]:
         """Take on one submission's examples of one dataset. Returns what to `collect`.
 
@@ -92,7 +88,7 @@ class Job:
 
     def recall(self) -> None:
         """Take what the cache holds. Metrics without a model are quicker than the disk."""
-        for pair in self.results if self.runs_model else ():
+        for pair in self.results if self.context.model else ():
             if (stored := self.context.runtime.cache.get(self._key(pair))) is not None:
                 data = json.loads(stored)
                 data["evidence"] = tuple(Evidence(**item) for item in data["evidence"])
@@ -128,27 +124,20 @@ class Job:
             for p in pairs
         ]
 
-    def run(self, progress: Progress = no_progress, work: Sequence[tuple[str, int]] = ()) -> None:
-        """`work` is this job's and each later one's metric and size, for a forecast."""
-        calls, metric = self.pending, self.metric
+    def run(self, progress: Progress = no_progress) -> None:
+        calls, outputs = self.pending, {column.output for column in self.columns}
         pairs = [pair for call in calls for pair in call]
-        results = (one for call in calls for one in metric.score(call, self.options, self.context))
-        shown = progress(with_forecast(results, work) if work else results, self.name, len(pairs))
-        for pair, result in itertools.zip_longest(pairs, shown):
-            outputs = {column.output for column in self.columns}
+        results = (r for call in calls for r in self.metric.score(call, self.options, self.context))
+        for pair, result in itertools.zip_longest(pairs, progress(results, self.name, len(pairs))):
             if not (pair and isinstance(result, Scored) and outputs <= result.values.keys()):
                 raise SetupError(
                     f"The metric {self.name} is faulty. Make it yield one Scored for each pair, "
                     f"with {', '.join(map(str, outputs))}."
                 )
             if not all(map(math.isfinite, result.values.values())):
-                advice = "Check its model's files, and use --precision fp32" * self.runs_model
-                raise SetupError(
-                    f"{self.name} gave a value that is not a number, so nothing was scored. "
-                    f"{advice or 'Correct it'}."
-                )
+                raise SetupError(f"{self.name} gave a value that is not a number. Check it.")
             self.results[pair] = result
-            if self.runs_model:  # stored at once, so that a killed run resumes
+            if self.context.model:  # stored at once, so that a killed run resumes
                 stored = json.dumps(asdict(result), default=float).encode()
                 self.context.runtime.cache.put(self._key(pair), stored)
 
@@ -181,17 +170,14 @@ def run_jobs(
             job.run(progress)
         return
 
-    from concurrent.futures import ThreadPoolExecutor
-
     from layscore.runtime.devices import announce_device, release_memory
 
     if any(job in neural for job in starting):
         announce_device(neural[0].context.runtime)
     with ThreadPoolExecutor(max_workers=1) as beside:  # the CPU is idle while a GPU works
         overlapped = [beside.submit(job.run) for job in lexical]
-        work = [(job.name, sum(map(len, job.pending))) for job in neural]
-        for place, job in enumerate(neural):
-            job.run(progress, work[place:])
+        for job in neural:
+            job.run(progress)
             if free_models:
                 job.context.kept.clear()
                 release_memory()
