@@ -87,13 +87,13 @@ def test_a_missing_score_is_named_and_never_zero(rank_text, row, after):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("", "table.csv holds no scores: it is empty"),
+        ("", "table.csv holds no scores for toy"),
         ("No data available", "it begins 'No data available'"),
-        (HEADER, "a header and no entries"),
+        (HEADER, "holds no scores .*it begins 'Team ROUGE1"),
         ("Team,ROUGE1,FKGL\na,1,2\n", "table.csv: no BARTScore"),
         (HEADER + "a,45,5,10,25,-2,5\n", "line 2: the row has more cells"),
-        (HEADER + '"a,1,2,3\nb,1,2,3\nc,1,2,3\n', "line 2: a cell runs over several lines"),
-        (HEADER + '"a,1,2,3\nb,1,2,3\n"c,1,2,3\n', "line 2: a cell runs over several lines"),
+        (HEADER + '"a,1,2,3\nb,1,2,3\nc,1,2,3\n', "line 2: Quotation marks do not pair up"),
+        (HEADER + '"a,1,2,3\nb,1,2,3\n"c,1,2,3\n', "line 2: Quotation marks do not pair up"),
         ("z,4,5,6\n" + HEADER + ROWS, "line 1: 'z' has scores and stands above the header"),
         ("ROUGE1,1,2\nFKGL,3,4\n", "the metrics are rows, and no row above them names"),
         ("Team,ROUGE1,FKGL\na,1,2\nb,2,3\n\nTeam,BARTScore\na,1\n", "b .*BARTScore is missing"),
@@ -252,12 +252,6 @@ def test_rouge_alone_means_its_f1(titles):
 def test_a_columns_own_spelling_goes_before_a_short_one(rank_text):
     text = "R1," + HEADER + "".join(f"7,{row}\n" for row in ROWS.split())
     assert scores_of(rank_text(text)) == EXPECTED
-
-
-def test_a_refusal_names_the_protocols_that_fit():
-    rows = [["Team", "R1-F", "R2-F", "RL-F", "R1-R", "R2-R", "RL-R"], ["oak", *[0.1] * 6]]
-    with pytest.raises(SetupError, match=r"all there \(wcep, wcep-dynamic\)"):
-        rank(rows)
 
 
 @pytest.mark.parametrize("name", ["scores.txt", "scores.json"])

@@ -44,13 +44,7 @@ def add_shared_arguments(parser: argparse.ArgumentParser) -> None:
     add, usual = parser.add_argument, "default: %(default)s"
     add("--format", choices=FORMATS, default="table", help=usual)
     add("--resamples", type=positive_int, default=RESAMPLES, metavar="N", help=usual)
-    add("--seed", type=_seed, default=0, metavar="N", help=usual)
-
-
-def _seed(text: str) -> int:
-    if not text.isdecimal():
-        raise argparse.ArgumentTypeError(f"{text!r} is not a whole number")
-    return int(text)
+    add("--seed", type=int, default=0, metavar="N", help=usual)
 
 
 def show(text: str, form: str, sections: Sequence[Section], written: Sequence[str]) -> None:

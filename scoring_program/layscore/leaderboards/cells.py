@@ -15,14 +15,13 @@ from layscore.leaderboards.entries import Entry, clean
 from layscore.metrics import Column
 from layscore.protocols.rules import Protocol
 
-CODABENCH_TASK = re.compile(r".*\(\d+\)-(?=.)")  # before each column's title
+CODABENCH_TASK = re.compile(r"^.*\(\d+\)-(?=.)")  # before each column's title
 BYTES_REPR = re.compile(r"""b(['"]).*\1""")  # CodaLab prints Python bytes
 _NUMBER = re.compile(
     r"([+-]?(?:\d++[.,]?\d*+|[.,]\d++)(?:[eE][+-]?\d{1,2})?) ?%?"
     r"(?: \(\d++\)| ?(?:±|\+/-) ?[\d.,]++%?| ?\([±+-]?\d*+[.,]\d++\))?"  # a place, or a spread
     r" ?[*†‡¹²³⁴⁵⁶⁷⁸⁹]*+"  # a footnote's mark
 )
-_PUNCTUATION = re.compile(r"[\W_]+")
 _PLAIN = str.maketrans("−–－．，％", "---.,%")
 _F1 = ("", "f", "f1", "fscore", "f1score", "fmeasure")
 # All that a title may say beside the name of its dataset or aspect.
@@ -33,7 +32,6 @@ _TITLE_WORDS = {
     "team", "teams", "system", "systems", "model", "models", "submission", "submissions", "task",
     "subtask",
 }  # fmt: skip
-_LARGEST = 1e100  # beyond it, a column's range could overflow
 
 
 def unwrap(cell: str) -> str:
@@ -47,15 +45,15 @@ def unwrap(cell: str) -> str:
 @lru_cache(maxsize=4096)
 def fold(label: str) -> str:
     """Without case or punctuation: `ROUGE-1`, `rouge_1` and `Rouge1 ↑` are one header."""
-    return _PUNCTUATION.sub("", unicodedata.normalize("NFKC", unwrap(label)).casefold())
+    return re.sub(r"[\W_]+", "", unicodedata.normalize("NFKC", unwrap(label)).casefold())
 
 
 def parse_number(cell: str) -> tuple[float, int] | None:
     """A finite value and its number of decimals, without what follows in `0.45 (2)` or `45 ± 1`."""
-    if len(cell) > 200 or not (match := _NUMBER.fullmatch(cell.translate(_PLAIN).lstrip("'"))):
+    if len(cell) > 99 or not (match := _NUMBER.fullmatch(cell.translate(_PLAIN).lstrip("'"))):
         return None
     number = Decimal(match[1].replace(",", "."))
-    return (float(number), -int(number.as_tuple().exponent)) if abs(number) < _LARGEST else None
+    return float(number), -int(number.as_tuple().exponent)
 
 
 class Labels:
@@ -69,22 +67,18 @@ class Labels:
         self._datasets = {_words(s): n for n, d in protocol.datasets.items() for s in (n, d.title)}
 
     def key(self, label: str) -> str | None:
-        folded = _fold_column(label)
+        folded = fold(CODABENCH_TASK.sub("", label))
         return self._keys.get(folded) or self._short_keys.get(folded)
 
     def keys(self, labels: Sequence[str], source: str) -> dict[str, int]:
         """Each column's position among `labels`. Its own spellings go before the short ones."""
+        own = {self._keys.get(fold(label)) for label in labels}
         found: dict[str, int] = {}
-        for spellings in (self._keys, self._short_keys):
-            settled = set(found)
-            for index, label in enumerate(labels):
-                key = spellings.get(_fold_column(label))
-                taken = key in settled or (settled and index in found.values())
-                if key and not taken and found.setdefault(key, index) != index:
-                    raise SetupError(
-                        f"{source}: {key} appears twice, the second time as {label!r}. Keep one, "
-                        "or put each dataset's scores in a table of its own."
-                    )
+        for index, label in enumerate(labels):
+            if (key := self.key(label)) and (key not in own or fold(label) in self._keys):
+                if key in found:
+                    raise SetupError(f"{source}: {key} appears twice. Give each dataset a table.")
+                found[key] = index
         return found
 
     def dataset(self, text: str) -> str | None:
@@ -102,11 +96,6 @@ class Labels:
         names = [*self._datasets, *self.protocol.aspects]
         rest = {word for word in _words(text).split() if not word.isdecimal()} - _TITLE_WORDS
         return bool(rest) and rest <= set(_words(" ".join(names)).split())
-
-
-def _fold_column(label: str) -> str:
-    task = CODABENCH_TASK.match(label)
-    return fold(label[task.end() :] if task else label)
 
 
 def _short_spellings(column: Column) -> set[str]:

@@ -3,13 +3,12 @@
 import math
 import shlex
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from statistics import median_high
 
 from layscore.errors import SetupError
-from layscore.leaderboards.cells import Labels
 from layscore.leaderboards.entries import Entry, bullets, find_entries
-from layscore.protocols import builtin_files, load_protocol
 from layscore.protocols.rules import Protocol
 from layscore.results.result import require_comparable
 from layscore.results.signature import Signature, library_notes
@@ -22,18 +21,10 @@ def mark_impossible(rows: list[Entry], protocol: Protocol, notes: list[str]) -> 
     """Turn each score outside its column's range into a fault, before any mean can hide it."""
     ranges = {column.key: column.range for column in protocol.columns if column.range}
     # Papers print fractions as percentages, which changes no place unless the scales are fixed.
-    above = {
-        key: [row.scores[key] > 1 for row in rows if key in row.scores]
-        for key, (_, high) in ranges.items()
-        if high == 1 and protocol.overall.rule != "fixed_scales"
-    }
-    if any(flags and all(flags) for flags in above.values()):
-        percentages = [key for key, flags in above.items() if 2 * sum(flags) > len(flags)]
-        ranges |= {key: ((low := ranges[key][0]) and low * 100, 100) for key in percentages}
-        notes.append(
-            f"{', '.join(percentages)}: read as percentages, though {protocol.name} gives "
-            "fractions. The places are the same."
-        )
+    for key, (low, high) in ranges.items() if protocol.overall.rule != "fixed_scales" else ():
+        if high == 1 and 2 * sum(row.scores.get(key, 0) > 1 for row in rows) > len(rows):
+            ranges[key] = low and low * 100, 100
+            notes.append(f"{key} was read as percentages. The places are the same.")
     for row in rows:
         faults = {}
         for key, (low, high) in ranges.items():
@@ -87,38 +78,31 @@ def _options(flag: str, entries: Sequence[Entry]) -> str:
     return " ".join(flag + ("=" if name[:1] == "-" else " ") + shlex.quote(name) for name in names)
 
 
-def require_scores(entries: list[Entry], protocol: Protocol) -> None:
+def require_scores(entries: list[Entry], protocol: Protocol, digest: str) -> None:
     keys, scored = protocol.keys, [entry for entry in entries if not entry.unscored]
     present = [key for key in keys if any(key in e.scores or key in e.faults for e in scored)]
     if scored and len(present) < len(keys):
-        raise SetupError(_absent_columns(scored, present, protocol))
+        files = first_few(list(dict.fromkeys(entry.file for entry in scored)), 4)
+        absent = ", ".join(key for key in keys if key not in present)
+        is_old = any(e.result and e.result.signature.protocol_hash != digest for e in scored)
+        raise SetupError(
+            f"{files}: no {absent}, which {protocol.name} ranks by. "
+            + ("They were scored under an earlier rule, or a variant, of it. " if is_old else "")
+            + "Score every metric, or give the right --protocol (`layscore protocols` lists them)."
+            + (f" To rank unofficially, add --columns {','.join(present)}." if present else "")
+        )
 
     def cause(entry: Entry) -> str:
         lacking = (key for key in keys if key not in entry.scores)
         return ", ".join(f"{key} {entry.faults.get(key, 'is missing')}" for key in lacking)
 
     if unranked := [entry for entry in entries if entry.unscored or cause(entry)]:
-        bare = any(not entry.scores and entry.file != entry.source for entry in unranked)
         raise SetupError(
             "An entry without a finite, possible score in every column cannot be ranked:"
             + bullets(f"{e.handle} ({e.source}): {e.unscored or cause(e)}" for e in unranked)
-            + ("A row without scores may be a team, or a title or footer. " if bare else "")
-            + f"Supply the scores, or leave it out with {_options('--exclude', unranked)}."
+            + "A row without scores may be a team, or a title or footer. Supply the scores, or "
+            f"leave it out with {_options('--exclude', unranked)}."
         )
-
-
-def _absent_columns(entries: list[Entry], present: list[str], protocol: Protocol) -> str:
-    files = first_few(list(dict.fromkeys(entry.file for entry in entries)), 4)
-    headings = {*present}.union(*{entry.headings for entry in entries})
-    others = (Labels(load_protocol(name)) for name in builtin_files())
-    fitting = [o.protocol.name for o in others if {*map(o.key, headings)} >= {*o.protocol.keys}]
-    remedy = "give the right --protocol (`layscore protocols` lists them)."
-    if fitting:
-        remedy = f"choose a --protocol whose columns are all there ({', '.join(fitting)})."
-    if present:
-        remedy += f" To rank by no other column, unofficially, add --columns {','.join(present)}."
-    absent = ", ".join(key for key in protocol.keys if key not in present)
-    return f"{files}: no {absent}, which {protocol.name} ranks by. Score every metric, or {remedy}"
 
 
 def shared_signature(
@@ -133,18 +117,14 @@ def shared_signature(
     signature = result.signature
     roles = {column.key: (column.aspect, column.direction) for column in protocol.columns}
     recast = any(roles.get(c.key) not in (None, (c.aspect, c.direction)) for c in result.columns)
-    if signature.protocol != protocol.name:
-        used = signature.protocol
+    used = signature.protocol
+    if used == protocol.name and (recast or signature.protocol_hash != protocol.digest):
+        used = f"an earlier rule or a variant of {used}"
+    if used != protocol.name:
         notes.append(f"The results were scored under {used}, and are ranked under {protocol.name}.")
-    elif recast or signature.protocol_hash != protocol.digest:
-        notes.append(
-            f"The results were scored under a variant of {protocol.name}, and are ranked under "
-            f"{protocol.name} itself. If the variant ranks differently, give it with --protocol."
-        )
     if unsigned := first_few([entry.handle for entry in entries if not entry.result]):
         notes.append(f"{unsigned}: no signature, so nothing shows that they were scored alike.")
-    try:
+    with suppress(SetupError):  # they agree in `keys` only
         require_comparable(results)
-    except SetupError:  # they agree in `keys` only
-        return None
-    return None if unsigned else signature
+        return None if unsigned else signature
+    return None

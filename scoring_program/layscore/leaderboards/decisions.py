@@ -3,12 +3,12 @@
 import datetime as dt
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import pairwise
 
 from layscore.errors import SetupError
-from layscore.leaderboards.entries import Entry, bullets, clean, find_entries, unknown_entry
-from layscore.leaderboards.times import parse_time
+from layscore.leaderboards.entries import Entry, bullets, clean, find_entries, parse_time
 from layscore.wording import first_few, natural_key
 
 CLOCK_SLACK = dt.timedelta(minutes=1)
@@ -47,16 +47,10 @@ class LeftOut:
 
 
 def parse_deadline(deadline: str | dt.datetime) -> dt.datetime:
-    try:
-        time = dt.datetime.fromisoformat(str(deadline))
-    except ValueError:
-        time = None
-    if time is None or time.tzinfo is None:
-        raise SetupError(
-            f"The deadline {deadline} needs a date, a time and a zone, as in 2030-05-04T23:59:59Z "
-            "for UTC, or 2030-05-04T23:59:59-12:00 for anywhere on Earth."
-        )
-    return time
+    with suppress(ValueError):
+        if (time := dt.datetime.fromisoformat(str(deadline))).tzinfo:
+            return time
+    raise SetupError(f"The deadline {deadline} needs a time and a zone: 2030-05-04T23:59:59Z.")
 
 
 def decide(
@@ -73,9 +67,7 @@ def decide(
         return [entry for entry in among if entry.handle not in reasons]
 
     def named(option: str, wanted: str) -> set[str]:
-        if not (found := find_entries(entries, wanted)):
-            raise unknown_entry(entries, option, wanted)
-        if not counting(found):
+        if not counting(found := find_entries(entries, wanted, option)):
             raise SetupError(f"{option} {wanted}: it is {reasons[found[0].handle]}.")
         return {entry.handle for entry in counting(found)}
 
@@ -131,11 +123,8 @@ def _times_out_of_order(entries: list[Entry]) -> Iterator[str]:
         return  # CodaLab's ids, which count each user's submissions
     for (_, first, earlier), (_, second, later) in pairwise(dated):
         if first.earliest - second.latest > CLOCK_SLACK:
-            yield (
-                f"{later} is dated {second}, before {earlier} ({first}), which has a lower id and "
-                "so arrived earlier. A client can set this time: check both and those after them, "
-                "and --exclude what is late."
-            )
+            fault = f"{later} is dated {second}, before {earlier} ({first}), which has a lower id"
+            yield f"{fault}. A client can set this time: check both, and those after them."
 
 
 def _exclusions(entries: list[Entry], exclusions: Sequence[str]) -> dict[str, str]:
@@ -143,14 +132,10 @@ def _exclusions(entries: list[Entry], exclusions: Sequence[str]) -> dict[str, st
     reasons: dict[str, str] = {}
     for text in exclusions:
         # A name may hold "=" too, so the longest name that exists wins.
-        for end in [len(text), *(i for i in reversed(range(len(text))) if text[i] == "=")]:
-            if named := find_entries(entries, text[:end]):
-                reason = clean(text[end + 1 :])
-                excluded = f"excluded by the organiser{': ' if reason else ''}{reason}"
-                reasons |= {entry.handle: excluded for entry in named}
-                break
-        else:
-            raise unknown_entry(entries, "--exclude", text.partition("=")[0] or text)
+        ends = (i for i in range(len(text), 0, -1) if text[i : i + 1] in ("", "="))
+        end = next((i for i in ends if find_entries(entries, text[:i])), len(text))
+        why = ": ".join(filter(None, ["excluded by the organiser", clean(text[end + 1 :])]))
+        reasons |= {entry.handle: why for entry in find_entries(entries, text[:end], "--exclude")}
     originals = {e.handle: reasons.get(f"{e.name}#{e.rerun_of}") for e in entries if e.rerun_of}
     return {handle: reason for handle, reason in originals.items() if reason} | reasons
 
@@ -164,26 +149,15 @@ def _late(entries: list[Entry], deadline: dt.datetime, notes: list[str]) -> dict
         elif stored and stored.earliest > deadline:
             reasons[entry.handle] = f"its file was stored after the deadline ({stored})"
         elif not submitted or submitted.latest > deadline:
-            unsure.append(entry.handle)
+            unsure.append(f"{entry.handle} ({entry.date[:40]!r})" if entry.date else entry.handle)
     if unsure:
         raise SetupError(
-            f"The deadline needs the exact time of {first_few(unsure)}. Add the platform's list "
-            "of submissions as a further source: Codabench's submissions as JSON or CSV, or a "
-            "CSV with the columns Owner, Submission ID and Created When (as 2030-05-04T09:30Z)."
-            + _unclear_date(entries)
+            f"The deadline needs the exact time of {first_few(unsure)}, with one reading, as in "
+            "2030-05-04T09:30Z. Add the platform's list of submissions as a further source."
         )
     if any(entry.submission and not entry.stored for entry in entries):
-        notes.append(
-            "The deadline rests on the times in the sources. On Codabench a client can set its "
-            "submission's time; `layscore codabench pull` also records when each file was stored."
-        )
+        notes.append("The deadline rests on times that, on Codabench, a client can set.")
     return reasons
-
-
-def _unclear_date(entries: list[Entry]) -> str:
-    unclear = (f"{e.date[:40]!r} ({e.source})" for e in entries if e.date and not e.submitted)
-    date = next(unclear, None)
-    return f" The date {date} has no single reading: write it as 2030-05-04 09:30." if date else ""
 
 
 def _passed_over(entries: list[Entry], picked: set[str], rule: str) -> dict[str, str]:
@@ -205,20 +179,15 @@ def _passed_over(entries: list[Entry], picked: set[str], rule: str) -> dict[str,
         elif uploads[1:] and any(entry.submission or entry.listed for entry in uploads):
             undecided.append(", ".join(handles))
     if undecided:
-        raise SetupError(
-            f"Some teams have several submissions:{bullets(undecided)}Say which counts: --pick "
-            f"{' | '.join(PICK_RULES)}, or --pick NAME#ID for a team."
-        )
+        remedy = f"Say which counts: --pick {' | '.join(PICK_RULES)} | NAME#ID."
+        raise SetupError(f"Some teams have several submissions:{bullets(undecided)}{remedy}")
     return reasons
 
 
 def _apply(rule: str, uploads: list[Entry]) -> list[Entry]:
     if rule == "leaderboard":
         if any(entry.on_leaderboard is None for entry in uploads):
-            raise SetupError(
-                f"--pick leaderboard: the sources do not say which submission of {uploads[0].name} "
-                "is on it. Add Codabench's list of submissions, as JSON, as a further source."
-            )
+            raise SetupError("--pick leaderboard needs Codabench's list of submissions, as JSON.")
         return [entry for entry in uploads if entry.on_leaderboard]
     if rule == "all" or len(uploads) == 1:
         return uploads
@@ -233,25 +202,13 @@ def _apply(rule: str, uploads: list[Entry]) -> list[Entry]:
         original = _number(entry.rerun_of or entry.submission) * numbered
         return sign * time, sign * original, _number(entry.submission) * numbered
 
-    *earlier, second, chosen = sorted(uploads, key=position)
+    *_, second, chosen = ordered = sorted(uploads, key=position)
+    choice = f"Add --pick {chosen.handle} or --pick {second.handle}."
     if position(second) == position(chosen):
-        raise SetupError(
-            f"--pick {rule}: the sources do not say in which order "
-            f"{first_few([entry.handle for entry in uploads])} were submitted. Add --pick NAME#ID."
-            + _unclear_date(uploads)
-        )
-    if rule == "latest" and _may_be_rerun(chosen, second, earlier):
-        raise SetupError(
-            f"--pick latest: {chosen.handle} may be your re-run of an older upload, and not the "
-            f"team's last word. Add --pick {chosen.handle} or --pick {second.handle}, or use "
-            "`layscore codabench pull`, which tells them apart."
-        )
+        raise SetupError(f"The sources do not say in which order {chosen.name} submitted. {choice}")
+    # Without the stored file's name, a re-run looks like a team's return to an older upload.
+    *older, before, last = (entry.result and entry.result.submission_hash for entry in ordered)
+    returns = last and last != before and last in older and not (chosen.stored or chosen.rerun_of)
+    if rule == "latest" and chosen.submission and (returns or chosen.rerun_of == chosen.submission):
+        raise SetupError(f"{chosen.handle} may be your re-run of an older upload. {choice}")
     return [chosen]
-
-
-def _may_be_rerun(last: Entry, second: Entry, earlier: list[Entry]) -> bool:
-    """Without the stored file's name, a re-run looks like a team's return to an older upload."""
-    if last.rerun_of or last.stored:
-        return bool(last.rerun_of) and last.rerun_of == last.submission
-    summaries = [e.result and e.result.submission_hash for e in (last, second, *earlier)]
-    return bool(last.result and last.submission) and summaries[1] != summaries[0] in summaries[2:]

@@ -17,8 +17,7 @@ from layscore.errors import SetupError
 from layscore.files import write_atomically
 from layscore.inputs.archives import open_zip, unpack
 from layscore.inputs.text import Unreadable, decode
-from layscore.leaderboards.entries import Entry, clean
-from layscore.leaderboards.times import parse_time
+from layscore.leaderboards.entries import Entry, clean, parse_time
 from layscore.schema import Record
 
 ENTRY_FILE = "entry.json"
@@ -55,8 +54,7 @@ class Origin(Record):
         try:
             return cls.parse(json.loads(path.read_bytes() if content is None else content))
         except ValueError as error:
-            remedy = "Score the export again, with this layscore."
-            raise SetupError(f"Cannot read {path} ({error}). {remedy}") from None
+            raise SetupError(f"Cannot read {path} ({error}). Score the export again.") from None
 
     def describe(self, entry: Entry) -> Entry:
         return replace(
@@ -103,10 +101,8 @@ def unpack_export(path: Path, into: Path) -> list[ExportEntry] | None:
         listed = codalab_members(archive, "submission.zip") or codabench_members(archive)
         sizes = [m.file_size for _, m in listed if m and m.file_size <= MAX_UPLOAD_BYTES]
         if listed and (len(archive.infolist()) > MAX_MEMBERS or sum(sizes) > MAX_TOTAL_BYTES):
-            raise SetupError(
-                f"{path} holds over {MAX_MEMBERS:,} files or {MAX_TOTAL_BYTES // 2**30} GiB. "
-                "Download the submissions in several parts, and score each into the same folder."
-            )
+            limit = f"{MAX_MEMBERS:,} files or {MAX_TOTAL_BYTES // 2**30} GiB"
+            raise SetupError(f"{path} holds over {limit}. Download and score it in several parts.")
         entries = []
         for origin, member in listed:
             name = _folder_name(origin, taken)
@@ -125,9 +121,8 @@ def listed_submissions(listing: Any, source: object) -> Iterator[tuple[Origin, M
     page = listing if isinstance(listing, Mapping) else {"results": listing}
     records = {record["id"]: record for record in page["results"]}  # joined pages can repeat a row
     if page.get("next") or page.get("previous") or page.get("count", len(records)) != len(records):
-        share = f" ({len(records)} of {page['count']} submissions)" if "count" in page else ""
-        remedy = "Fetch all of it with `layscore codabench pull`."
-        raise SetupError(f"{source} is one page of a longer list{share}. {remedy}")
+        share = f"{len(records)} of {page.get('count', 'more')} submissions"
+        raise SetupError(f"{source} is one page, with {share}. Use `layscore codabench pull`.")
     uploads: dict[object, list[int]] = defaultdict(
         list
     )  # ids so far, by owner, phase and file name
@@ -158,8 +153,7 @@ def _pulled(folder: Path) -> Iterator[tuple[Origin, Path]]:
                 lost = "its file was deleted from the site"
             yield origin.model_copy(update={"lost": None if upload.is_file() else lost}), upload
     except (AttributeError, LookupError, OSError, TypeError, ValueError):
-        fault = "is not as `layscore codabench pull` writes it"
-        raise SetupError(f"{path} {fault}. Pull the phase again, into a new folder.") from None
+        raise SetupError(f"{path} is not as it was pulled. Pull into a new folder.") from None
 
 
 def zip_files(archive: zipfile.ZipFile) -> list[tuple[str, zipfile.ZipInfo]]:
@@ -203,8 +197,7 @@ def codabench_members(archive: zipfile.ZipFile) -> list[Member]:
             lines = map(str.strip, decode(unpack(archive, member, 2**22)).text.splitlines())
             origins = [_codabench_origin(n, lost) for n in lines if n and not n.endswith(":")]
         if listed and None in origins:  # without any upload, it is a participant's own file
-            fault = "its failed.txt cannot be read as a list of submissions"
-            raise SetupError(f"{archive.filename} is incomplete, and {fault}. Download it again.")
+            raise SetupError(f"{archive.filename} is incomplete (failed.txt). Download it again.")
         listed += [(origin, None) for origin in origins if origin]
     return listed if len(listed) > strangers else []
 

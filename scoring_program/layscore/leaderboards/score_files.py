@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -15,9 +16,9 @@ from layscore.leaderboards import sheets
 from layscore.leaderboards.cells import Labels, fold, parse_number, with_scores
 from layscore.leaderboards.entries import Entry, clean
 from layscore.leaderboards.exports import listed_submissions
-from layscore.leaderboards.headers import NAME_HEADERS, is_label
 from layscore.leaderboards.sources import ScoreFile
 from layscore.leaderboards.table_scores import platform_failure, split_user, table_entries
+from layscore.leaderboards.tables import NAME_HEADERS
 
 _WRAPPING = re.compile(r"^```\w*\r?$|\A//.*", re.MULTILINE)  # a code fence, an opening comment
 _SCORE_LINE = re.compile(r"([^:,;\t]+):\s*(\S*)")
@@ -39,11 +40,9 @@ def read_score_files(files: list[ScoreFile], labels: Labels, notes: list[str]) -
             read = [_scored(entry, content.items(), labels)]
         elif owner and files[1:]:  # alone, it may be a table that was saved under such a name
             read = [replace(owner, source=source, unscored="it holds no `key: value` lines")]
-        elif isinstance(content, bytes):
-            read = table_entries(sheets.of_workbook(content, source, labels), source, labels, notes)
-        elif isinstance(content, str):
-            found = sheets.of_text(content, source, lambda cell: is_label(cell, labels))
-            read = table_entries(found, source, labels, notes)
+        elif isinstance(content, bytes | str):
+            split: Any = sheets.of_text if isinstance(content, str) else sheets.of_workbook
+            read = table_entries(split(content, source, labels), source, labels, notes)
         else:
             read = _json_entries(content, source, labels, notes)
         dataset, phase = labels.dataset(path.stem), _board_phase(path.stem)
@@ -77,22 +76,15 @@ def _scored(entry: Entry, pairs: Iterable[tuple[Any, Any]], labels: Labels) -> E
     if not entry.name:
         raise SetupError(f"{entry.source}: an entry has no name. Give it one, or remove it.")
     texts = [(str(label), clean(value)) for label, value in pairs]
-    headings = tuple(label for label, _ in texts)
-    cells = {key: texts[index][1] for key, index in labels.keys(headings, entry.source).items()}
-    return with_scores(replace(entry, headings=headings), cells)
+    found = labels.keys([label for label, _ in texts], entry.source)
+    return with_scores(entry, {key: texts[index][1] for key, index in found.items()})
 
 
 def _json_entries(data: Any, source: str, labels: Labels, notes: list[str]) -> list[Entry]:
-    try:
-        entries = list(_recognise(data, source, labels, notes))
-    except (AttributeError, LookupError, TypeError, ValueError) as error:
-        raise SetupError(
-            f"{source} is neither a platform's export nor a list of records with a name and "
-            f"scores ({type(error).__name__}: {error}). Download it again."
-        ) from None
-    if not entries:
-        raise SetupError(f"{source} holds no entries. Export a board that has some.")
-    return entries
+    with suppress(AttributeError, LookupError, TypeError, ValueError):
+        if entries := list(_recognise(data, source, labels, notes)):
+            return entries
+    raise SetupError(f"{source} is neither a platform's export nor records with names and scores.")
 
 
 def _recognise(data: Any, source: str, labels: Labels, notes: list[str]) -> Iterator[Entry]:
@@ -104,13 +96,11 @@ def _recognise(data: Any, source: str, labels: Labels, notes: list[str]) -> Iter
     elif {"headers", "scores"} <= fields:
         yield from _codalab_boards(records, source, labels)
     elif not isinstance(data, Mapping):
-        if data:
-            table = _as_rows(data, source) if fields else data
-            yield from table_entries([sheets.of_rows(table, source)], source, labels, notes)
+        table = _as_rows(data, source) if fields else data
+        yield from table_entries([sheets.of_rows(table, source)], source, labels, notes)
     elif isinstance(data.get("ranking"), list):  # our own
-        unofficial = tuple(map(clean, data.get("unofficial", ())))
         rows = _recognise(data["ranking"], source, labels, notes)
-        yield from (replace(row, unofficial=unofficial) for row in rows)
+        yield from (replace(row, unofficial=tuple(data.get("unofficial", ()))) for row in rows)
     elif all(_BOARD.fullmatch(str(title)) for title in data):  # Codabench's results.json
         for title, users in data.items():
             for user, scores in users.items():
@@ -123,10 +113,8 @@ def _recognise(data: Any, source: str, labels: Labels, notes: list[str]) -> Iter
         for name, scores in data.items():
             entry = _scored(Entry(clean(name), source), _flat(scores).items(), labels)
             if not entry.scores and any(map(_is_nested, scores.values())):
-                raise SetupError(
-                    f"{source}: the scores under {entry.name!r} are nested too deep to tell the "
-                    'entries from their groups. Write one group, as {"NAME": {"COLUMN": 45.1}}.'
-                )
+                fault = f"the scores under {entry.name!r} are nested too deep"
+                raise SetupError(f'{source}: {fault}. Write {{"NAME": {{"COLUMN": 45.1}}}}.')
             yield entry
 
 

@@ -2,15 +2,14 @@
 
 import html
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from typing import Any, NamedTuple
 
-from layscore.errors import SetupError
 from layscore.inputs.limits import MEGABYTE, check_count
 from layscore.inputs.tables import Row, split_rows
 from layscore.inputs.text import as_setup_error
 from layscore.inputs.workbooks import workbook_sheets
-from layscore.leaderboards.cells import Labels, parse_number
+from layscore.leaderboards.cells import Labels, fold, parse_number
 from layscore.leaderboards.entries import clean
 
 MAX_LINES = 100_000
@@ -55,45 +54,24 @@ def _cleaned(rows: list[Row]) -> list[Row]:
     return [Row(row.line, tuple(map(clean, row.cells))) for row in rows]
 
 
-def of_text(text: str, source: str, is_label: Callable[[str], bool]) -> list[Sheet]:
-    """`is_label` knows the headers, by which the right separator shows."""
+def of_text(text: str, source: str, labels: Labels) -> list[Sheet]:
     text = text.replace("\r", "\n")
-    with as_setup_error(source, KEEP_LESS):
-        check_count(text.count("\n"), MAX_LINES, "lines")
+    lines = [line.strip() for line in text.split("\n", MAX_LINES)]
+
+    def evidence(mark: str) -> tuple[bool, bool, int]:
+        """Spaces come last, since they also split the prose and the names of any other table."""
+        rows = split_rows(text[:_SAMPLE_CHARACTERS], mark, strict=False)
+        cells = [clean(cell) for row in rows if row.cells[1:] for cell in row.cells if cell]
+        known = sum(bool(labels.key(cell)) or fold(cell) == "submissionid" for cell in cells)
+        return known > 0, mark != " ", known + sum(bool(parse_number(cell)) for cell in cells)
+
+    with as_setup_error(source, f"{KEEP_LESS} Close every quotation mark."):
+        check_count(len(lines), MAX_LINES, "lines")
         check_count(sum(map(text.count, ",;\t|")), MAX_CELLS, "cells")
-    lines = [line.strip() for line in text.split("\n")]
-    if any("|" in line and _RULE.fullmatch(line) for line in lines):
-        return _markdown_sheets(lines, source)
-    with as_setup_error(source):
-        mark = _separator(text[:_SAMPLE_CHARACTERS], is_label)
-        check_count(text.count(mark), MAX_CELLS, "cells")
-        rows = split_rows(text, mark, strict=False)
-    _refuse_open_quotes(rows, mark, text.count('"') % 2 == 1, source)
-    return [Sheet(source, _cleaned(rows))]
-
-
-def _separator(sample: str, is_label: Callable[[str], bool]) -> str:
-    def evidence(mark: str) -> tuple[bool, int]:
-        rows = [row.cells for row in split_rows(sample, mark, strict=False) if row.cells[1:]]
-        cells = [clean(cell) for row in rows for cell in row if cell]
-        labels = sum(map(is_label, cells))
-        return labels > 0, labels + sum(bool(parse_number(cell)) for cell in cells)
-
-    # Spaces come last, since they also split the prose and the names of any other table.
-    (labelled, _), mark = max(((evidence(m), m) for m in ",\t;|"), key=lambda found: found[0])
-    return " " if not labelled and evidence(" ")[0] else mark
-
-
-def _refuse_open_quotes(rows: list[Row], mark: str, is_odd: bool, source: str) -> None:
-    """Two stray quotation marks pair up, and make one cell of all the rows between them."""
-    for row in rows:
-        for cell in (cell for cell in row.cells if "\n" in cell.strip()):
-            pieces = [piece.strip() for piece in cell.replace("\n", mark).split(mark)]
-            wide = cell.count(mark) >= max(1, sum(map(bool, row.cells)) - 1)
-            if is_odd or (wide and any(parse_number(piece) or not piece for piece in pieces)):
-                raise SetupError(
-                    f"{source}, line {row.line}: a cell runs over several lines. Close its quote."
-                )
+        if any("|" in line and _RULE.fullmatch(line) for line in lines):
+            return _markdown_sheets(lines, source)
+        check_count(text.count(mark := max(",\t;| ", key=evidence)), MAX_CELLS, "cells")
+        return [Sheet(source, _cleaned(split_rows(text, mark)))]
 
 
 def _markdown_sheets(lines: list[str], source: str) -> list[Sheet]:

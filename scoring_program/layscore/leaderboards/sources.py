@@ -3,7 +3,7 @@
 import os
 import re
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -21,6 +21,7 @@ from layscore.leaderboards.exports import ENTRY_FILE, Origin
 from layscore.leaderboards.sheets import KEEP_LESS
 from layscore.results.folder import REFUSAL, RUN, SCORES, is_copy
 from layscore.results.result import RESULT, Result
+from layscore.results.runs import distinct_names
 from layscore.wording import first_few, natural_key
 
 PathLike = str | os.PathLike[str]
@@ -37,6 +38,7 @@ _PART = f"_{SCORES}"  # as in plos_scores.txt
 _REPORTS = {"ranking.json", "comparison.json"}
 _SHEETS = (".csv", ".tsv", ".xlsx")
 _TABLES = (*_SHEETS, ".txt", ".json", ".jsonl")
+_OTHER_TABLES = (".md", ".xls", ".ods", ".zip")  # a README may lie beside the tables
 # The start of a result, by which one that is cut short is still known; or a field of its own.
 _A_RESULT = re.compile(r'(?s)\s*\{(\s*"format": *\d+,\s*"official"|.*"submission_hash":)')
 _ZIPPED_COPY = re.compile(rb'"copy_of": *"')  # in the run.json of a top that repeats a run
@@ -60,7 +62,7 @@ def open_sources(sources: Sources, notes: list[str]) -> tuple[list[Entry], list[
     try:
         found = list(_open(sources, notes))
     except OSError as error:
-        raise SetupError(f"Cannot read {error.filename}: {error.strerror}.") from None
+        raise SetupError(f"Cannot read {error.filename}: {error.strerror}. Check it.") from None
     if not found:
         raise SetupError("There is nothing to rank. Give at least one source.")
     entries = [item for item in found if isinstance(item, Entry)]
@@ -72,7 +74,8 @@ def _open(sources: Sources, notes: list[str]) -> Found:
         yield ScoreFile("the given scores", sources.to_csv())
     elif isinstance(sources, Mapping):
         results = {name: r for name, r in sources.items() if isinstance(r, Result)}
-        yield from (Entry(clean(n), "the given results", result=r) for n, r in results.items())
+        for name, result in results.items():
+            yield Entry(clean(name), "the given results").with_result(result)
         if scores := {name: s for name, s in sources.items() if name not in results}:
             yield ScoreFile("the given scores", scores)
     else:
@@ -90,8 +93,7 @@ def _open_paths(paths: list[Path], notes: list[str]) -> Found:
     tables: list[Path] = []
     for path in paths:
         inside: dict[Path, Files] = {}
-        if not path.exists():
-            raise SetupError(f"There is no file or folder {path}. Check the path.")
+        path.stat()  # so that a mistyped path is named
         if path.is_dir():
             inside = _submission_folders(listed := dict(_walk(path)), notes)
             tables += [] if inside else _tables_among(path, listed[path], notes)
@@ -103,12 +105,16 @@ def _open_paths(paths: list[Path], notes: list[str]) -> Found:
             tables.append(path)
         for folder, files in inside.items():
             folders.setdefault(folder.resolve(), (folder, {}))[1].update(files)
-    for (folder, files), name in zip(folders.values(), distinct_names(list(folders)), strict=True):
+    for (folder, files), name in zip(folders.values(), _names(folders), strict=True):
         yield from _open_submission(Entry(name, str(folder), folder=folder), files)
     for path in {table.resolve(): table for table in tables}.values():
         with as_setup_error(path, "Download it again."):
             is_zip = path.is_file() and is_zipfile(path)
             yield from _open_zip(path, notes) if is_zip else [_open_file(path, _read(path))]
+
+
+def _names(folders: Iterable[Path]) -> list[str]:
+    return list(map(clean, distinct_names(list(folders), "/")))
 
 
 def _read(path: Path) -> bytes:
@@ -142,24 +148,22 @@ def _zipped(archive: ZipFile, root: Path) -> dict[Path, Files]:
 def _submission_folders(folders: dict[Path, Files], notes: list[str]) -> dict[Path, Files]:
     """Those that hold one submission's scores each. The first of `folders` holds the others."""
     scored = [folder for folder, files in folders.items() if any(map(_holds_scores, files))]
-    above = {parent: folder for folder in scored for parent in folder.parents}
+    above = {parent for folder in scored for parent in folder.parents}
     found = {}
     for folder in scored:
         files = folders[folder]
         if folder not in above or _MARKS.isdisjoint(files):
             found[folder] = files
         elif not (is_copy(folder) or _ZIPPED_COPY.search(files.get(RUN, bytes)())):
-            raise SetupError(
-                f"{folder} holds one submission's scores and also folders of scores, such as "
-                f"{above[folder].name}. Name the folders to rank, or move one run elsewhere."
-            )
+            fault = "holds one submission's scores and also folders of scores"
+            raise SetupError(f"{folder} {fault}. Name the folders to rank.")
+    # What lies beside them may be a team's too.
     siblings = Counter(folder.parent for folder in found)
-    lists = {f for f in folders if siblings[f] > 1} | (above.keys() & [next(iter(folders))])
+    lists = {f for f in folders if siblings[f] > 1} | above & {next(iter(folders))}
     unread = [f / name for f in lists - {*scored} for name in folders[f] if name.endswith(_TABLES)]
-    for folder in folders.keys() - found.keys() - above.keys():
-        if folder.parent in lists and _REPORTS.isdisjoint(folders[folder]):
-            unread.append(folder)
-    _note_unread(sorted(unread), "folders of scores", notes)
+    empty = folders.keys() - found.keys() - above
+    unread += (f for f in empty if f.parent in lists and _REPORTS.isdisjoint(folders[f]))
+    _note_unread(unread, notes)
     return found
 
 
@@ -168,20 +172,16 @@ def _holds_scores(name: str) -> bool:
 
 
 def _tables_among(folder: Path, names: Files, notes: list[str]) -> list[Path]:
-    def ending(*suffixes: str) -> list[Path]:
-        return [folder / name for name in names if name.lower().endswith(suffixes)]
-
-    if not (tables := ending(*_TABLES) or ending(".md")):  # a README may lie beside the tables
-        remedy = "Give the folder that `layscore score --out` wrote."
-        raise SetupError(f"{folder} holds no {RESULT}, {SCORES} or score table. {remedy}")
-    others = [path for path in ending(".md", ".xls", ".ods", ".zip") if path not in tables]
-    _note_unread(others, "tables", notes)
+    others = [folder / name for name in names if name.lower().endswith(_OTHER_TABLES)]
+    tables = [folder / name for name in names if name.lower().endswith(_TABLES)]
+    if not (tables := tables or [path for path in others if path.suffix == ".md"]):
+        raise SetupError(f"{folder} holds no {RESULT}, {SCORES} or score table. Check the path.")
+    _note_unread([path for path in others if path not in tables], notes)
     return tables
 
 
-def _note_unread(unread: list[Path], instead: str, notes: list[str]) -> None:
-    if unread:
-        notes.append(f"{first_few(unread, 12)} not read; only the {instead} beside them were.")
+def _note_unread(unread: list[Path], notes: list[str]) -> None:
+    notes += [f"{first_few(sorted(unread))} not read, beside other scores."] if unread else []
 
 
 def _text(content: bytes, source: Path) -> str:
@@ -193,7 +193,7 @@ def _open_file(path: Path, content: bytes) -> Entry | ScoreFile:
     if content.startswith(ZIP_STARTS):
         return ScoreFile(str(path), content)
     if _A_RESULT.match(text := _text(content, path)):
-        return Entry(clean(path.stem), str(path), result=Result.from_json(text, str(path)))
+        return Entry(clean(path.stem), str(path)).with_result(Result.from_json(text, str(path)))
     return ScoreFile(str(path), text)
 
 
@@ -202,7 +202,7 @@ def _open_submission(entry: Entry, files: Files, folder: Path | None = None) -> 
     if RESULT in files and REFUSAL in files:
         raise SetupError(f"{folder} holds both {RESULT} and {REFUSAL}. Score it again.")
     if RESULT in files and not _PLAIN_SCORES.fullmatch(content := files[RESULT]()):
-        entry = replace(entry, result=Result.from_json(content, str(folder / RESULT)))
+        entry = entry.with_result(Result.from_json(content, str(folder / RESULT)))
     elif REFUSAL in files:
         reason = clean(_text(files[REFUSAL](), folder / REFUSAL))[:300]
         entry = replace(entry, refused=f"it was refused: {reason}")
@@ -228,21 +228,15 @@ def _open_zip(path: Path, notes: list[str]) -> Found:
             for origin, member in outputs:
                 yield from _open_codalab_output(archive, origin, member)
         elif exports.codabench_members(archive):
-            raise SetupError(
-                f"{path} holds uploads and no scores. Run `layscore score {path} "
-                "--references DIR --out RESULTS`, then `layscore rank RESULTS`."
-            )
+            raise SetupError(f"{path} holds only uploads. Run `layscore score` on it first.")
         elif found := _submission_folders(folders := _zipped(archive, path), notes):
-            names = distinct_names(list(found)) if len(found) > 1 else [clean(path.stem)]
+            names = _names(found) if len(found) > 1 else [clean(path.stem)]
             for (folder, files), name in zip(found.items(), names, strict=True):
                 yield from _open_submission(Entry(name, str(folder)), files)
         elif tables := [f / n for f in folders for n in folders[f] if n.lower().endswith(_SHEETS)]:
             yield from (_open_file(table, folders[table.parent][table.name]()) for table in tables)
         else:
-            raise SetupError(
-                f"{path} holds no scores. If it is a spreadsheet, save it as CSV or as .xlsx; if "
-                "it is a submission, run `layscore score` on it first."
-            )
+            raise SetupError(f"{path} holds no scores, no CSV and no .xlsx. Is it scored yet?")
 
 
 def _open_codalab_output(archive: ZipFile, origin: Origin, member: ZipInfo | None) -> Found:
@@ -255,13 +249,3 @@ def _open_codalab_output(archive: ZipFile, origin: Origin, member: ZipInfo | Non
     except (Unreadable, SetupError) as error:
         reason = origin.lost or f"its output cannot be read ({error})"
     yield from found or [replace(entry, unscored=reason)]
-
-
-def distinct_names(folders: Sequence[Path]) -> list[str]:
-    """Each folder's own name, or as much of its path as tells it from the others."""
-    parts = [folder.parts for folder in folders]
-    while len(parts) > 1 and min(map(len, parts)) > 1 and len({p[-1] for p in parts}) == 1:
-        parts = [p[:-1] for p in parts]  # as in a/output, b/output
-    ends = Counter(p[start:] for p in parts for start in range(len(p)))
-    shortest = (next((p[-n:] for n in range(1, len(p)) if ends[p[-n:]] == 1), p) for p in parts)
-    return [clean("/".join(name)) for name in shortest]

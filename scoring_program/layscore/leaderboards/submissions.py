@@ -11,36 +11,30 @@ from layscore.leaderboards.entries import Entry
 from layscore.protocols.rules import Protocol
 
 
-def one_entry_each(rows: list[Entry], protocol: Protocol, notes: list[str]) -> list[Entry]:
-    rows = [row for row in rows if not row.dataset] + list(_averaged(rows, protocol, notes))
+def one_entry_each(rows: list[Entry], protocol: Protocol) -> list[Entry]:
+    rows = [row for row in rows if not row.dataset] + list(_averaged(rows, protocol))
     entries, listed = [r for r in rows if not r.listed], [r for r in rows if r.listed]
     if not entries and not any(row.scores for row in listed):
-        raise SetupError(
-            f"{listed[0].file} lists submissions, and holds no scores under the columns of "
-            f"{protocol.name}. Score the uploads first and add the results, or check --protocol."
-        )
+        fault = f"lists submissions, and holds no scores for {protocol.name}"
+        raise SetupError(f"{listed[0].file} {fault}. Score the uploads first, or check --protocol.")
     if entries and listed:
         entries = list(_with_listed_facts(entries, listed))
-    return list(_numbered(entries or listed, protocol))
+    return list(_numbered(entries or listed))
 
 
-def _averaged(rows: list[Entry], protocol: Protocol, notes: list[str]) -> Iterator[Entry]:
+def _averaged(rows: list[Entry], protocol: Protocol) -> Iterator[Entry]:
     """The rows that are of one dataset each, as the plain mean of the datasets."""
     parts: dict[str, dict[str, Entry]] = defaultdict(dict)
     for row in rows:
         if row.dataset and (first := parts[row.handle].setdefault(row.dataset, row)) is not row:
-            raise SetupError(
-                f"{row.source}: {row.name} already has {row.dataset} scores ({first.source}), so "
-                "its rows cannot be paired across datasets. Give each row its own name."
-            )
+            fault = f"{row.name} already has {row.dataset} scores ({first.source})"
+            raise SetupError(f"{row.source}: {fault}. Give each row its own name.")
     datasets = list(protocol.datasets)
     present = [name for name in datasets if any(row.dataset == name for row in rows)]
     unofficial = []
     if parts and present != datasets and all(row.dataset or row.listed for row in rows):
         unofficial.append(f"only {', '.join(present)} of the datasets {', '.join(datasets)}")
         datasets = present
-    elif parts:
-        notes.append(f"Scores given per dataset were averaged over {' and '.join(datasets)}.")
     for by_dataset in parts.values():
         found = tuple(by_dataset.values())
         keys = [key for key in protocol.keys if all(key in row.scores for row in found)]
@@ -87,10 +81,7 @@ def _with_listed_facts(entries: list[Entry], listed: list[Entry]) -> Iterator[En
             or ((row.refused or row.unscored) if entry.result else None),
         )
     if not matched:
-        raise SetupError(
-            f"{listed[0].file} lists none of the submissions that have scores. Give the list of "
-            "the same phase, or leave it out."
-        )
+        raise SetupError(f"{listed[0].file} lists none of the scored submissions. Check its phase.")
     phases, rescored = {row.phase for row in matched.values()}, any(e.result for e in entries)
     reason = "it is in the platform's list, and not among the scores given"
     for row in listed:
@@ -100,7 +91,7 @@ def _with_listed_facts(entries: list[Entry], listed: list[Entry]) -> Iterator[En
             yield replace(row, scores={}, faults={}, unscored=reason, refused=refused)
 
 
-def _numbered(entries: list[Entry], protocol: Protocol) -> Iterator[Entry]:
+def _numbered(entries: list[Entry]) -> Iterator[Entry]:
     """One table may name a team twice. Two sources that do so are probably a mistake."""
     counts = Counter(entry.handle for entry in entries)
     seen: Counter[str] = Counter()
@@ -110,11 +101,8 @@ def _numbered(entries: list[Entry], protocol: Protocol) -> Iterator[Entry]:
         # CodaLab counts per user, so a team's folders of one export can share a number.
         siblings = e.submission and e.folder and e.folder.parent == Path(first.source).parent
         if e.file != first.file and not (siblings and first.folder):
-            raise SetupError(
-                f"{e.handle} is in both {first.source} and {e.source}. Give each score once. If "
-                "these are per-dataset tables, name each file after its dataset "
-                f"({', '.join(f'{name}.csv' for name in protocol.datasets)})."
-            )
+            remedy = "Give it once, or name each file after its dataset."
+            raise SetupError(f"{e.handle} is in both {first.source} and {e.source}. {remedy}")
         seen[e.handle] += 1
         if counts[e.handle] == 1:
             yield e

@@ -23,20 +23,16 @@ def choose_protocol(choice: PathLike | Protocol | None, results: list[Result]) -
         return load_protocol(choice if isinstance(choice, str | None) else Path(choice))
     name = Counter(sorted(result.signature.protocol for result in results)).most_common(1)[0][0]
     if name not in builtin_files():
-        raise SetupError(
-            f"The results were scored under {name}, which is not built in. Give its file with "
-            "--protocol, usually protocol.yaml in the reference folder."
-        )
+        remedy = "Give its file with --protocol, usually protocol.yaml in the reference folder."
+        raise SetupError(f"The results are of {name}, which is not built in. {remedy}")
     builtin = load_protocol(name)
     anchors = {column.key: column.anchors for column in builtin.columns}
     for result in (result for result in results if result.signature.protocol == name):
         turned = builtin.aspects | result.aspects != result.aspects | builtin.aspects
         moved = any(c.anchors != anchors.get(c.key, c.anchors) for c in result.columns)
         if turned or moved or result.overall != builtin.overall:
-            raise SetupError(
-                f"The results were scored under a variant of {name} that ranks differently. Give "
-                f"its file with --protocol, or --protocol {name} for the built-in rule."
-            )
+            remedy = f"Give its file with --protocol, or --protocol {name} for the built-in rule."
+            raise SetupError(f"The results' variant of {name} ranks differently. {remedy}")
     return builtin
 
 
@@ -46,10 +42,8 @@ def find_columns(columns: Sequence[Column], wanted: Names) -> tuple[Column, ...]
     known |= {column.key.casefold(): column.key for column in columns}
     names = [clean(name) for text in wanted for name in text.split(",") if name.strip()]
     if (unknown := [name for name in names if name.casefold() not in known]) or not names:
-        raise SetupError(
-            f"--columns: there is no column {', '.join(unknown) or 'without a name'}. Choose from "
-            f"{', '.join(column.key for column in columns)}."
-        )
+        remedy = f"Choose from {', '.join(column.key for column in columns)}."
+        raise SetupError(f"--columns: there is no column {', '.join(unknown)}. {remedy}")
     return tuple(c for c in columns if c.key in {known[name.casefold()] for name in names})
 
 

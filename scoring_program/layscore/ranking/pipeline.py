@@ -1,7 +1,7 @@
 """`rank`: read, decide, check, then work out the places and how firm they are."""
 
 import datetime as dt
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
@@ -10,7 +10,7 @@ import numpy as np
 from layscore.errors import SetupError
 from layscore.leaderboards import checks
 from layscore.leaderboards.cells import Labels
-from layscore.leaderboards.decisions import Decisions, LeftOut, decide, parse_deadline
+from layscore.leaderboards.decisions import Decisions, decide, parse_deadline
 from layscore.leaderboards.entries import Entry, clean, label_entries
 from layscore.leaderboards.score_files import read_score_files
 from layscore.leaderboards.sources import PathLike, Sources, open_sources
@@ -21,7 +21,6 @@ from layscore.ranking.arithmetic import Placings, work_out
 from layscore.ranking.columns import choose_columns, choose_protocol
 from layscore.ranking.flags import TRICK, near_copies, warning_flags
 from layscore.ranking.standings import AspectStanding, Ranking, Resampling, Standing
-from layscore.results.resampling import Floats
 from layscore.wording import first_few
 
 
@@ -52,14 +51,14 @@ def rank(
     rows, files = open_sources(sources, notes)
     declared = choose_protocol(protocol, [row.result for row in rows if row.result])
     typed = list(read_score_files(files, Labels(declared), notes))
-    rows = [*map(_with_scores, rows), *checks.mark_impossible(typed, declared, notes)]
-    entries, guests, left_out = decide(one_entry_each(rows, declared, notes), decisions, notes)
+    rows = [*rows, *checks.mark_impossible(typed, declared, notes)]
+    entries, guests, left_out = decide(one_entry_each(rows, declared), decisions, notes)
     wanted = None if columns is None else _several(columns)
     rules = choose_columns(declared, entries, wanted, protocol is None, notes)
 
     signature = checks.shared_signature(entries, declared, notes, rules.keys)
     checks.shared_signature(entries + guests if guests else [], declared, notes, rules.keys)
-    checks.require_scores(entries + guests, rules)
+    checks.require_scores(entries + guests, rules, declared.digest)
     labels = label_entries(entries) + label_entries(guests + entries)[: len(guests)]
     everyone = dict(zip(labels, entries + guests, strict=True))
     flags = [f for label, e in everyone.items() if e.result for f in warning_flags(label, e.result)]
@@ -77,8 +76,7 @@ def rank(
         _standing(e, labels[i], work_out(np.vstack([competing, scores[i]]), rules), -1, rules)
         for i, e in enumerate(guests, len(entries))
     ]
-    notes += _entry_notes(entries, guests, left_out)
-    notes += _column_notes(competing, labels, placings, rules)
+    notes += _notes(entries, placings, rules)
     rounding = np.array([[e.rounding.get(key, 0.0) for key in rules.keys] for e in entries])
     notes += uncertainty.rounding_notes(competing, rounding, placings, labels, rules)
     lacking = first_few([entry.handle for entry in entries if not uncertainty.has_examples(entry)])
@@ -112,44 +110,22 @@ def _several(given: str | Sequence[str]) -> tuple[str, ...]:
     return tuple(map(str, [given] if isinstance(given, str | int) else given))
 
 
-def _with_scores(entry: Entry) -> Entry:
-    if (result := entry.result) is None:
-        return entry
-    rounding = {c.key: 0.5 * 10.0**-c.decimals for c in result.columns if result.is_rounded}
-    reasons = result.signature.unofficial
-    return replace(entry, scores=result.scores, rounding=rounding, unofficial=reasons)
-
-
-def _entry_notes(entries: list[Entry], guests: list[Entry], out: list[LeftOut]) -> Iterator[str]:
-    counts = Counter(entry.name for entry in entries)
-    if repeated := [f"{name} ({count})" for name, count in counts.items() if count > 1]:
-        yield f"Ranked more than once, each row as its own entry: {first_few(repeated)}."
-    if absent := sorted({entry.name for entry in out} - {e.name for e in entries + guests}):
-        yield f"Not ranked, as none of their submissions counts: {first_few(absent, 100)}."
-    uploads = defaultdict(list)
+def _notes(entries: list[Entry], placings: Placings, protocol: Protocol) -> Iterator[str]:
     for entry in entries:
         if entry.note:
             yield f"{entry.handle} counts, though {entry.note}. If it should not, --exclude it."
         if entry.rerun_of not in (None, entry.submission):
             yield f"{entry.handle} is a re-run of #{entry.rerun_of}, and counts at that one's time."
-        if entry.result:
-            uploads[entry.result.submission_hash].append(entry.handle)
-    yield from (f"{first_few(s)} submitted identical summaries." for s in uploads.values() if s[1:])
-
-
-def _column_notes(
-    scores: Floats, labels: list[str], placings: Placings, protocol: Protocol
-) -> Iterator[str]:
     if constant := [protocol.keys[index] for index in np.flatnonzero(placings.constant)]:
         yield f"All entries are equal in {', '.join(constant)}, which gives 0 to all."
-    for column, values in zip(protocol.columns, scores.T, strict=True):
-        if protocol.overall.rule == "fixed_scales" and column.anchors:
-            low, high = sorted(column.anchors)
-            if beyond := [labels[i] for i in np.flatnonzero((values < low) | (values > high))]:
-                yield (
-                    f"{column.key} is beyond its scale, {low:g} to {high:g}, and counts as the "
-                    f"nearer end for {first_few(beyond, 6)}."
-                )
+    for column in protocol.columns if protocol.overall.rule == "fixed_scales" else ():
+        low, high = sorted(column.anchors or ())
+        if who := first_few([e.handle for e in entries if not low <= e.scores[column.key] <= high]):
+            fault = f"{column.key} is beyond its scale, {low:g} to {high:g}"
+            yield f"{fault}, and counts as the nearer end for {who}."
+    uploads = Counter(entry.result.submission_hash for entry in entries if entry.result)
+    if twins := [e.handle for e in entries if e.result and uploads[e.result.submission_hash] > 1]:
+        yield f"{first_few(twins)} each submitted summaries that are identical to another's."
 
 
 def _standing(entry: Entry, label: str, placings: Placings, row: int, rules: Protocol) -> Standing:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from functools import partial
 
 import numpy as np
 from numpy.typing import NDArray
@@ -21,22 +22,23 @@ PODIUM = 3
 ROUNDING_TRIALS = 2000
 ROUNDING_VALUES = 10**7  # in all trials; among so many entries, a few trials find what moves
 UNROUNDED = 1e-9  # ten decimals, as the platforms store them, count as exact
+_GIVE_PROTOCOL = "Give the protocol file that they were scored with, as --protocol FILE."
 
 
 def has_examples(entry: Entry) -> bool:
     return entry.result is not None and all(d.examples for d in entry.result.datasets.values())
 
 
+def find_metric(rules: Protocol | None, name: str) -> Metric:
+    """A corpus metric's code comes from `rules`, never from a result."""
+    with suppress(LookupError):
+        if hasattr(metric := (rules.metric if rules else load_metric)(name), "from_totals"):
+            return metric
+    raise SetupError(f"The results need the code of the corpus metric {name}. {_GIVE_PROTOCOL}")
+
+
 def paired_sample(entries: Sequence[Entry], keys: Sequence[str], rules: Protocol | None) -> Sample:
-    """Datasets go by name. A corpus metric's code comes from `rules`, never from a result."""
-    remedy = "Give the protocol file that they were scored with, as --protocol FILE."
-
-    def find_metric(name: str) -> Metric:
-        with suppress(LookupError):
-            if hasattr(metric := (rules.metric if rules else load_metric)(name), "from_totals"):
-                return metric
-        raise SetupError(f"The results need the code of the corpus metric {name}. {remedy}")
-
+    """Its datasets are in the order of their names."""
     results = [entry.result for entry in entries if entry.result]
     names, columns = sorted(results[0].datasets), {c.key: c for c in results[0].columns}
     datasets = [[found for r in results if (found := r.datasets[name].examples)] for name in names]
@@ -44,9 +46,9 @@ def paired_sample(entries: Sequence[Entry], keys: Sequence[str], rules: Protocol
         if [found.ids for found in examples] != [systems[0].ids for systems in datasets]:
             fault = f"its examples cannot be paired with those of {entries[0].source}"
             raise SetupError(f"{entry.source}: {fault}. Score both in one run of `layscore score`.")
-    sample = sample_of(datasets, [columns[key] for key in keys], find_metric)
+    sample = sample_of(datasets, [columns[key] for key in keys], partial(find_metric, rules))
     if not np.allclose(sample.observed().mean(axis=0)[0], [results[0].scores[key] for key in keys]):
-        raise SetupError(f"A corpus metric no longer gives these scores. {remedy}")
+        raise SetupError(f"A corpus metric no longer gives these scores. {_GIVE_PROTOCOL}")
     return sample
 
 

@@ -2,7 +2,6 @@
 
 from dataclasses import replace
 
-from layscore.metrics import Column
 from layscore.protocols.rules import Protocol
 from layscore.ranking.arithmetic import aspect_directions
 from layscore.ranking.standings import Podium, Ranking, Standing
@@ -97,19 +96,8 @@ def ranking_table(ranking: Ranking) -> Table:
     return Table(title, caption, headers, rows, (1,), best)
 
 
-def _shown_columns(ranking: Ranking) -> list[Column]:
-    """A table that was published with two decimals is not padded to four."""
-    standings = (*ranking.standings, *ranking.guests)
-    return [
-        column.model_copy(update={"decimals": min(2, column.decimals)})
-        if all(round(s.scores[column.key], 2) == s.scores[column.key] for s in standings)
-        else column
-        for column in ranking.protocol.columns
-    ]
-
-
 def scores_table(ranking: Ranking) -> Table:
-    columns = _shown_columns(ranking)
+    columns = ranking.protocol.columns
     extremes = [ranking.extremes(column.key) for column in columns]
     shown = with_guests(ranking)
     rows = [[s.label, *(f"{s.scores[c.key]:.{c.decimals}f}" for c in columns)] for s, _ in shown]
@@ -126,7 +114,7 @@ def scores_table(ranking: Ranking) -> Table:
 
 
 def normalised_table(ranking: Ranking) -> Table:
-    columns, aspects = _shown_columns(ranking), aspect_directions(ranking.protocol)
+    columns, aspects = ranking.protocol.columns, aspect_directions(ranking.protocol)
     if ranking.protocol.overall.rule == "fixed_scales":
         formula = "(score - worst) / (best - worst), from the protocol's anchors, kept within 0..1"
         names, ends = ["(worst)", "(best)"], [column.anchors or () for column in columns]
@@ -167,19 +155,13 @@ def removals_by_outcome(ranking: Ranking) -> dict[tuple[Podium, Podium], list[st
     return outcomes
 
 
-def _podium_text(podium: Podium) -> str:
-    return ", ".join(f"{place}. {label}" for place, label in podium)
-
-
 def flag_coverage(ranking: Ranking) -> list[str]:
     """What the absence of a flag means."""
     unchecked, count = ranking.without_texts, len(ranking.standings) + len(ranking.guests)
     lines = [] if ranking.flags or len(unchecked) == count else ["Nothing was flagged."]
     if unchecked:
         who = "No entry was" if len(unchecked) == count else f"{first_few(unchecked)}: not"
-        lines.append(
-            f"{who} checked for near copies, which needs the {TEXTS} that `layscore score` writes."
-        )
+        lines.append(f"{who} checked for near copies, which needs `layscore score`'s {TEXTS}.")
     return lines
 
 
@@ -196,9 +178,11 @@ def must_read(ranking: Ranking) -> list[Section]:
 
 
 def background(ranking: Ranking) -> list[Section]:
+    def shown(podium: Podium) -> str:
+        return ", ".join(f"{place}. {label}" for place, label in podium)
+
     firmness = [
-        f"Without {' or '.join(removed)}, the podium is {_podium_text(after)} "
-        f"rather than {_podium_text(before)}."
+        f"Without {' or '.join(removed)}, the podium is {shown(after)} rather than {shown(before)}."
         for (before, after), removed in removals_by_outcome(ranking).items()
     ] or ["Removing any one entry leaves the others' podium as it is."]
     if run := ranking.bootstrap:
