@@ -164,7 +164,7 @@ def test_a_missing_value_in_a_table_of_one_column_is_named(read):
 def test_a_lone_carriage_return_is_a_space_and_is_named_where_lines_lack(read):
     strays = [text.replace("; ", ";\r") for text in TEXTS]
     assert read(lines(strays), "run.txt").summaries["plos"] == (*TEXTS,)
-    with pytest.raises(SubmissionError, match=r"line 2: .*found 5 lines.*carriage return"):
+    with pytest.raises(SubmissionError, match=r"found 5 lines.*carriage return"):
         read(lines([TEXTS[0], f"{TEXTS[1]}\r{TEXTS[2]}", *TEXTS[3:]]), "run.txt")
 
 

@@ -36,7 +36,7 @@ EDGES = {
     "1,000 sentences.": lambda more: first("".join(f"w{n}!?y " for n in range(999 + more))),
     "500 characters without a space": lambda more: first("y" * (500 + more)),
     "200,000": lambda more: with_plos(CLEAN["plos.txt"] + "\n" * (200_000 - 6 + more)),
-    "2,000 files": lambda more: zipped({**CLEAN, **{f"{n}": "" for n in range(1_998 + more)}}),
+    "2,000": lambda more: zipped({**CLEAN, **{f"{n}": "" for n in range(1_998 + more)}}),
     "3": lambda more: nested(3 + more),
 }
 

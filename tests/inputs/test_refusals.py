@@ -202,7 +202,7 @@ def test_a_lone_file_serves_the_one_dataset_unless_it_is_anothers(tmp_path):
     references = load_references(write_references(tmp_path), rules)
     write(tmp_path, {"run3.out": TEXT, "eLife.txt": TEXT})
     assert read_submission(tmp_path / "run3.out", references, rules).summaries["plos"] == (*OWN,)
-    for name, fault in [("eLife.txt", "leaves out"), ("absent", "no such file")]:
+    for name, fault in [("eLife.txt", "not that of one dataset"), ("absent", "no such file")]:
         with pytest.raises(SubmissionError, match=fault):
             read_submission(tmp_path / name, references, rules)
 

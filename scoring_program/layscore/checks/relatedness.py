@@ -2,14 +2,10 @@
 
 from __future__ import annotations
 
-import string
 from collections import Counter
 from collections.abc import Sequence
-from typing import NamedTuple
 
-_LETTERS = bytes(
-    ord(chr(code).lower()) if chr(code) in string.ascii_letters else 32 for code in range(256)
-)
+_LETTERS = bytes(code if bytes([code]).isalpha() else 32 for code in range(256)).lower()
 _GRAMMAR = frozenset(
     b"the and but nor than with for from that which who what when where how why are was were been "
     b"being has have had does did not its this these those they them their our you your she his "
@@ -29,21 +25,11 @@ _BLATANT, _PASSAGE, _ENDING = 14, 12, 3
 _FULL_ARTICLE = 1000  # words; a shorter one lacks many that an honest summary uses
 
 
-class Foreign(NamedTuple):
-    """What stands beside the part of a summary that is about its article."""
-
-    blatant: bool  # enough to name a single summary
-    passage: bool  # these two occur in the odd honest summary
-    ending: bool
-
-
-def foreign_parts(summary: str, article: str) -> Foreign:
+def foreign_parts(summary: str, article: str) -> tuple[bool, bool]:
+    """Whether it has one that is blatant, and one such as the odd honest summary has too."""
     evidence = _evidence(summary, article) if article else []
-    return Foreign(
-        _has_stretch(evidence, _BLATANT, allowance=_OTHER_SCIENCE),
-        _has_stretch(evidence, _PASSAGE),
-        _has_stretch(evidence, _ENDING, at_end=True),
-    )
+    slight = _has_stretch(evidence, _PASSAGE) or _has_stretch(evidence, _ENDING, at_end=True)
+    return _has_stretch(evidence, _BLATANT, allowance=_OTHER_SCIENCE), slight
 
 
 def _words(text: str) -> list[bytes]:

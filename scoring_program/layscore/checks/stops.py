@@ -25,8 +25,8 @@ _ADDRESS_ENDS = frozenset("com org edu gov net html".split())
 
 def count_stops(text: str) -> tuple[int, int]:
     """How many stops stand between words, and how many of those look misplaced."""
-    cased = _is_cased(text)
     stops = [stop for stop in _STOP.finditer(text) if not _is_in_number(stop)]
+    cased = _is_cased(text) and any(stop["after"][0].isupper() for stop in stops)
     return len(stops), sum(_is_false(stop, cased) or _is_doubtful(stop) for stop in stops)
 
 

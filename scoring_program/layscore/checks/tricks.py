@@ -7,7 +7,6 @@ where slighter evidence recurs far more often than it does in honest writing.
 from __future__ import annotations
 
 import re
-import unicodedata
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
@@ -21,7 +20,7 @@ from layscore.inputs.types import MATCHES_REFERENCE
 _FORMULA_STOP = re.compile(r"[.!?](?<!\b[^\W\d].)(?!\d)")  # but not those of U.S. or 3.5
 _SENTENCE_END = re.compile(r"""[.!?]["'’”)\]]{0,3}\s""")
 _WORD = re.compile(r"\w+")
-_ASCII_LETTER = re.compile(r"[A-Za-z]")
+_ALTERED = re.compile(r"[A-Za-z]([^\W\x00-\x7f]|[\u0300-\u036f])|[^\W\x00-\x7f][A-Za-z]")
 _SEEN_BY_ROUGE = re.compile(r"[A-Za-z0-9]")
 
 _FALSE_STOPS, _FALSE_SHARE = 4, 0.25  # in one summary
@@ -31,7 +30,7 @@ _RUN_ON_DISTINCT_WORDS = 100  # a model that loops has few
 _RUN_ON_WORDS = 55  # a sentence, on average; honest files have 20 to 30
 _REPEATED_SHARE, _REPEATED_TIMES = 0.4, 10  # of a summary's five-word phrases; or one, this often
 _FOREIGN_SHARE, _SYMBOL_SHARE = 0.06, 0.5
-_ALTERED_WORDS, _ALTERED_SHARE = 10, 0.1
+_ALTERED_SHARE, _FEWEST_WORDS = 0.1, 100
 _COPYING_SYSTEM = 0.25  # of the summaries; an honest system copies up to a sixth
 _SAME_TRIPLES, _BEYOND_CHANCE = 0.7, 40  # a short text can be the same by being right
 
@@ -46,15 +45,14 @@ def find_tricks(texts: Sequence[str], articles: Sequence[str]) -> Iterator[Findi
     yield "stop_stuffing", found, f"Stop-stuffing, with a full stop every {pace:.1f} words", advice
     advice = "It is scored as a few long sentences. End each with a stop and a space."
     yield "run_on", _run_on(texts), "Text that runs on without full stops", advice
-    found = by_count([*map(_imitating_words, texts, articles)]) or where(
-        _is_altered, texts, articles
-    )
+    found = by_count([*map(_imitating_words, texts, articles)])
+    found = found or where(_is_altered, texts, articles)
     seen = NOT_ASCII.findall("".join(texts[index] for index in found))
     codes = code_points([c for c in seen if taken_for(c) != c] or seen)
     what = f"Characters that look like plain letters or stops ({codes})"
     yield "lookalike_characters", found, what, "The metrics do not read them as people do."
     parts = [*map(foreign_parts, read, articles)]
-    found = habit(where(any, parts), texts) or where(lambda part: part.blatant, parts)
+    found = habit(where(any, parts), texts) or where(bool, [blatant for blatant, _ in parts])
     advice = "It dilutes readability scores without explaining anything. Remove it."
     yield "unrelated_text", found, "Added text that has nothing to do with the article", advice
     advice = "A model that loops is the usual cause."
@@ -90,10 +88,8 @@ def _is_edited(text: str, references: Sequence[str], article: str) -> bool:
     for known in map(_triples, references if len(own) >= _BEYOND_CHANCE else ()):
         if 2 * len(own & known) > min(len(own), len(known)):
             public = _triples(article)
-            needed = _SAME_TRIPLES * min(len(own - public), len(known - public))
-            if len(own & known - public) >= max(
-                needed, _BEYOND_CHANCE / 2 if article else _BEYOND_CHANCE
-            ):
+            shorter = max(_BEYOND_CHANCE, min(len(own - public), len(known - public)))
+            if len((own & known) - public) >= _SAME_TRIPLES * shorter:
                 return True
     return False
 
@@ -108,7 +104,9 @@ def _triples(text: str) -> set[tuple[str, ...]]:
 
 
 def _is_copied(text: str, article: str) -> bool:
-    return bool(article) and copied_share(text, article) >= MOSTLY_COPIED
+    """A source of one sentence is simplified, and that rightly keeps most of it."""
+    is_longer = "\n" in article.strip() or _SENTENCE_END.search(article.strip())
+    return bool(is_longer) and copied_share(text, article) >= MOSTLY_COPIED
 
 
 def _formula_sentences(text: str) -> list[str]:
@@ -119,17 +117,14 @@ def _formula_sentences(text: str) -> list[str]:
 def _stuffed(texts: Sequence[str]) -> list[int]:
     stops, false = zip(*map(count_stops, texts))
     is_habit = sum(false) >= max(_FILE_FALSE_STOPS, _FILE_FALSE_SHARE * sum(stops))
+    slight = habit(where(bool, false), texts) if is_habit else []
+    return sorted({*slight, *where(_is_stuffed, texts, stops, false)})
 
-    def is_stuffed(text: str, stops: int, false: int) -> bool:
-        needed = (
-            max(1, _FILE_FALSE_SHARE * stops)
-            if is_habit
-            else max(_FALSE_STOPS, _FALSE_SHARE * stops)
-        )
-        sentences = len(_formula_sentences(text))
-        return false >= needed or len(text.split()) / _SHORT_WORDS <= sentences >= _SHORT_SENTENCES
 
-    return where(is_stuffed, texts, stops, false)
+def _is_stuffed(text: str, stops: int, false: int) -> bool:
+    sentences = len(_formula_sentences(text))
+    is_chopped = sentences >= max(_SHORT_SENTENCES, len(text.split()) / _SHORT_WORDS)
+    return is_chopped or false >= max(_FALSE_STOPS, _FALSE_SHARE * stops)
 
 
 def _run_on(texts: Sequence[str]) -> list[int]:
@@ -181,12 +176,8 @@ def _imitating_words(text: str, article: str) -> int:
 def _is_altered(text: str, article: str) -> bool:
     """Whether accents or foreign letters are in far more of its words than of the article's."""
 
-    def altered(words: set[str]) -> int:
-        mixed = (NOT_ASCII.findall(w) for w in words if not w.isascii() and _ASCII_LETTER.search(w))
-        return sum(any(unicodedata.category(c)[0] in "LM" for c in found) for found in mixed)
+    def share(words: set[str]) -> float:
+        return sum(1 for word in words if _ALTERED.search(word)) / max(len(words), _FEWEST_WORDS)
 
-    words = set(text.split())
-    if not article or (count := altered(words)) < max(_ALTERED_WORDS, _ALTERED_SHARE * len(words)):
-        return False
-    article_words = set(article.split())
-    return count * len(article_words) > 3 * altered(article_words) * len(words)
+    own = share({*text.split()})
+    return bool(article) and own >= _ALTERED_SHARE and own > 3 * share({*article.split()})

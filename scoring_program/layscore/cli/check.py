@@ -10,7 +10,7 @@ from layscore.cli.input_arguments import add_inputs, load_inputs, protocol_folde
 from layscore.errors import SetupError
 from layscore.inputs.submission import describe_accepted, read_submission
 from layscore.inputs.types import InputRules, References
-from layscore.protocols import load_protocol
+from layscore.protocols import load_input_rules
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -31,8 +31,8 @@ def load_phase(arguments: argparse.Namespace) -> tuple[References, InputRules]:
     """The examples and rules of a phase whose answers may be hidden."""
     if not (arguments.references or arguments.articles):
         raise SetupError("Give the phase's data with --references DIR, or --articles FILE.")
-    protocol = load_protocol(arguments.protocol, protocol_folder(arguments))
-    return load_inputs(arguments, protocol.input_rules(arguments.datasets), need_reference=False)
+    rules = load_input_rules(arguments.protocol, protocol_folder(arguments), arguments.datasets)
+    return load_inputs(arguments, rules, need_reference=False)
 
 
 def count_tokens(text: str) -> int:

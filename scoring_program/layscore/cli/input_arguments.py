@@ -23,11 +23,8 @@ class _Pipes(dict[str, Path]):
         if name not in self and (name == "-" or Path(name).is_fifo()):
             atexit.register(shutil.rmtree, folder := tempfile.mkdtemp(), ignore_errors=True)
             self[name] = Path(folder, "stdin" if name == "-" else Path(name).name)
-            with (
-                self[name].open("wb") as copy,
-                sys.stdin.buffer if name == "-" else Path(name).open("rb") as pipe,
-            ):
-                shutil.copyfileobj(pipe, copy)
+            data = sys.stdin.buffer.read() if name == "-" else Path(name).read_bytes()
+            self[name].write_bytes(data)
         return self.get(name, Path(text))
 
     def source(self, text: str) -> str:
@@ -35,22 +32,10 @@ class _Pipes(dict[str, Path]):
         return text if (path := self.path(file)) == Path(file) else f"{label}{equals}{path}"
 
 
-class _Places(argparse.Action):
-    def __call__(self, parser, found, value, flag=None):  # type: ignore[no-untyped-def]
-        found.places = [*getattr(found, "places", ()), value]
-        found.references = found.places[0]
-
-
 def add_references(parser: argparse.ArgumentParser) -> _Pipes:
     add, pipes = parser.add_argument, _Pipes()
-    add(
-        "--references",
-        type=pipes.path,
-        action=_Places,
-        metavar="DIR|FILE",
-        help="a text, JSON, CSV, Excel or Parquet file; or a folder with one for each dataset and, "
-        "optionally, a protocol.yaml. Repeat it for several references",
-    )
+    places = "a file, or a folder with one for each dataset; repeat it for several references"
+    add("--references", type=pipes.path, action="append", metavar="DIR|FILE", help=places)
     add("--articles", type=pipes.path, metavar="FILE", help="the sources, if they are apart")
     add("--reference-field", action="append", metavar="NAME", help="repeat it for several")
     add("--article-field", metavar="NAME", help="the field or column that holds the articles")
@@ -60,15 +45,10 @@ def add_references(parser: argparse.ArgumentParser) -> _Pipes:
 
 
 def add_inputs(parser: argparse.ArgumentParser, description: str = "a folder or a zip") -> None:
-    parser.add_argument("--field", metavar="NAME", help="the column, field or path (a.0.b) to read")
-    parser.add_argument(
-        "sources",
-        nargs="+",
-        type=add_references(parser).source,
-        metavar="[DATASET=]FILE",
-        help=f"{description}; or a file or a pipe (-) for each dataset, which needs no DATASET= "
-        "where its name holds the dataset's, or there is only one",
-    )
+    add, pipes = parser.add_argument, add_references(parser)
+    description += "; or a text, JSON, CSV, Excel or Parquet file, or a pipe (-), for each dataset"
+    add("sources", nargs="+", type=pipes.source, metavar="[DATASET=]FILE", help=description)
+    add("--field", metavar="NAME", help="the column, field or dotted path (a.0.b) to read")
 
 
 def protocol_folder(arguments: argparse.Namespace) -> Path | None:
@@ -95,5 +75,5 @@ def load_inputs(
 
 
 def _places(arguments: argparse.Namespace) -> list[Path]:
-    given = getattr(arguments, "places", arguments.references)
+    given = arguments.references
     return [given] if isinstance(given, Path) else given or []

@@ -9,8 +9,8 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from itertools import accumulate
 
-from layscore.inputs.reference_records import CLUSTER_ARTICLES
-from layscore.inputs.references import public_article, stream_clusters
+from layscore.inputs.reference_records import CLUSTER_ARTICLES, Record
+from layscore.inputs.references import open_records, public_article
 from layscore.inputs.types import DatasetRules, Example, InputRules, References
 from layscore.inputs.unusable import Fault
 from layscore.wording import places, printable
@@ -37,7 +37,8 @@ def check_extracts(
 
     sources: Iterator[list[str]] = ([public_article(example, rules)] for example in examples)
     if path := references.clustered.get(dataset.name):
-        sources = ([text for pair in c for text in pair] for c in stream_clusters(path, dataset))
+        clusters = (Record(values, dataset).cluster() for _, values in open_records(path, dataset))
+        sources = ([text for pair in cluster for text in pair] for cluster in clusters)
     limit, faults, unchecked, skipped = rules.token_limit or 0, {}, [], []
     for index, (example, texts) in enumerate(zip(examples, sources)):
         sentences = lists.get(index, [])

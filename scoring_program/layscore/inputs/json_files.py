@@ -34,11 +34,9 @@ def json_values(text: str, line: int = 1, *, exact: bool = False) -> Iterator[tu
             message = f"This is not valid JSON ({error.msg})"
             raise Unreadable(message, _REMEDY, line, f"'{around}'") from None
         except (RecursionError, ValueError):
-            message = "The JSON is nested too deeply, or holds an endless number"
-            raise Unreadable(message, _REMEDY, line) from None
+            raise Unreadable("The JSON is nested too deeply, or endless", _REMEDY, line) from None
         except KeyError as error:
-            message, quote = "A key is repeated in one record", f"{error} appears twice"
-            raise Unreadable(message, "Keep one of them.", line, quote) from None
+            raise Unreadable("A key is repeated", "Keep one.", line, str(error)) from None
         yield line, value
 
 
@@ -70,12 +68,11 @@ def unfold(
         if (holds_records and len(columns) <= 1) or not (columns or may_be_one):
             return items
     if columns:
-        if len({(type(column), len(column)) for column in columns}) > 1:
+        shape = type(columns[0]), len(columns[0])
+        if any((type(column), len(column)) != shape for column in columns):
             raise Unreadable("Its columns differ in length", "Give each one item for each example.")
-        kind, length = type(columns[0]), len(columns[0])
-        return columns_to_records(
-            {key: item for key, item in value.items() if type(item) is kind and len(item) == length}
-        )
+        kept = {key: c for key, c in value.items() if type(c) is shape[0] and len(c) == shape[1]}
+        return columns_to_records(kept)
     if value and all(isinstance(item, dict) for item in value.values()):
         return _keyed(value)
     return None
@@ -88,9 +85,7 @@ def columns_to_records(value: Any) -> list[dict[str, Any]] | None:
     columns = list(value.values())
     if isinstance(header := value.get("columns"), list) and isinstance(value.get("data"), list):
         rows, names = value["data"], list(map(str, header))
-        if len(set(names)) < len(names) or any(
-            not isinstance(row, list) or len(row) != len(names) for row in rows
-        ):
+        if not all(isinstance(r, list) and len(r) == len({*names}) == len(names) for r in rows):
             return None
         records = [dict(zip(names, row)) for row in rows]
         labels = list(map(str, index)) if isinstance(index := value.get("index"), list) else []

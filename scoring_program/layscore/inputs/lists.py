@@ -7,8 +7,8 @@ from collections.abc import Iterable, Mapping, Sequence, Set
 from pathlib import Path
 from typing import Any
 
-from layscore.errors import SetupError
-from layscore.inputs.submission import Reading
+from layscore.errors import Problem, SetupError
+from layscore.inputs.submission import assemble
 from layscore.inputs.types import Example, InputRules, References, Submission
 from layscore.inputs.unusable import are_tokens
 from layscore.wording import counted, first_few, refusal
@@ -29,10 +29,8 @@ def references_from(references: Any, articles: Any, datasets: Sequence[str]) -> 
     for dataset in datasets:
         answers, sources = (_texts(n, dataset, lists[n]) if n in lists else [] for n in given)
         if answers and sources and len(answers) != len(sources):
-            raise SetupError(
-                f"{dataset} has {counted(len(answers), 'reference')} and "
-                f"{counted(len(sources), 'article')}. Give one article per reference."
-            )
+            counts = f"{counted(len(answers), 'reference')} and {counted(len(sources), 'article')}"
+            raise SetupError(f"{dataset} has {counts}. Give one article per reference.")
         pairs = zip(answers or [[""]] * len(sources), sources or [[""]] * len(answers))
         examples[dataset] = tuple(
             Example("", first, source, tuple(others), str(number))
@@ -44,16 +42,12 @@ def references_from(references: Any, articles: Any, datasets: Sequence[str]) -> 
 def submission_from(
     summaries: Any, references: References, rules: InputRules, **options: Any
 ) -> Submission:
-    """From a list, or a dict of lists by dataset, with the options of `Reading`."""
-    lists = _by_dataset("summaries", summaries, [dataset.name for dataset in rules.datasets])
-    reading = Reading(references, rules, **options)
-    for dataset in rules.datasets:
-        with reading.reader(dataset) as reader:
-            if dataset.name not in lists:
-                message = f"Expected one list of summaries; the keys are {first_few([*lists])}."
-                raise refusal(dataset.name, message, f"Pass a list under '{dataset.name}'.")
-            reading.answers[dataset.name] = reader.from_list(lists[dataset.name])
-    return reading.submission()
+    """From a list, or a dict of lists by dataset, with the options of `Summaries`."""
+    lists = _by_dataset("summaries", summaries, names := [d.name for d in rules.datasets])
+    message = f"Expected one list of summaries; the keys are {first_few([*lists])}."
+    missing = [Problem(n, message, f"Pass a list under '{n}'.") for n in names if n not in lists]
+    sources = {name: [items] for name, items in lists.items()}
+    return assemble((sources, missing, []), references, rules, **options)
 
 
 def _by_dataset(name: str, given: Any, datasets: Sequence[str]) -> dict[str, list[Any]]:
@@ -64,10 +58,8 @@ def _by_dataset(name: str, given: Any, datasets: Sequence[str]) -> dict[str, lis
         return lists
     items = _items(name, given)
     if len(datasets) > 1:
-        raise SetupError(
-            f"One list cannot stand for {' and '.join(datasets)}. Pass a dict with those keys, "
-            f"or datasets=[{datasets[0]!r}]."
-        )
+        remedy = f"Pass a dict with those keys, or datasets=[{datasets[0]!r}]."
+        raise SetupError(f"One list cannot stand for {' and '.join(datasets)}. {remedy}")
     return {datasets[0]: items}
 
 

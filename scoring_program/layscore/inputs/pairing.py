@@ -14,7 +14,7 @@ Keys = Mapping[str, Sequence[str]]  # columns by name, each value as `id_text` g
 
 
 def find_key(
-    ours: Keys, theirs: Keys, ids: Sequence[str], rules: InputRules, *, is_secret: bool = False
+    ours: Keys, theirs: Keys, ids: Sequence[str], rules: InputRules, is_secret: bool = False
 ) -> tuple[str, Sequence[str]] | None:
     """The column of ours to pair by, and the other file's values of it; None pairs by position.
 
@@ -35,24 +35,27 @@ def find_key(
     if named and ids:
         return named[0], shared.get(named[0], ids)
     # A running number may have been made anew in either file, so any other key comes first.
-    keys = [name for name in shared if not is_running_number(name, ours[name])] or [*shared]
+    keys = [name for name in shared if not _is_running_number(name, ours[name])] or [*shared]
     orders = set()
     for name in keys:
         position = {value: index for index, value in enumerate(shared[name])}
         orders.add(tuple(position.get(value, index) for index, value in enumerate(ours[name])))
     if keys and orders == {tuple(range(len(shared[keys[0]])))}:
         return None
-    is_moved = any(order != tuple(range(len(order))) for order in orders)
-    if len(orders) > 1 or (
-        is_moved and plain(keys[0]) in fields.POSITIONS and ours[keys[0]][0].isdecimal()
-    ):
+    # A table's own index may number the rows as they were, or as they are.
+    is_index = keys and plain(keys[0]) in fields.POSITIONS and ours[keys[0]][0].isdecimal()
+    if len(orders) > 1 or (is_index and orders != {tuple(range(len(ours[keys[0]])))}):
         raise Unreadable(
             f"Both files have {first_few(keys)}, in different orders",
             f"Sort them alike, or pair them by one.{rules.rerun('--id-field', keys[0])}",
         )
-    if keys:
-        return keys[0], shared[keys[0]]
-    return (named[0], ()) if named else None
+    return next(((name, shared.get(name, ())) for name in keys + named), None)
+
+
+def likely_id(columns: Keys) -> str:
+    """The only column, such as ReviewID or pmid, that is called an id and tells records apart."""
+    found = [n for n, c in columns.items() if plain(n).endswith("id") and len({*c}) == len(c)]
+    return found[0] if len(found) == 1 and " " not in "".join(columns[found[0]]) else ""
 
 
 def _is_shared(values: Sequence[str], known: Sequence[str], same_name: bool, exact: bool) -> bool:
@@ -63,7 +66,14 @@ def _is_shared(values: Sequence[str], known: Sequence[str], same_name: bool, exa
     return len(common) == len(values) == len(known) if exact else 2 * len(common) > len(values)
 
 
-def is_running_number(name: str, values: Sequence[str]) -> bool:
+def first_out_of_order(name: str, values: Sequence[str]) -> int | None:
+    """Without ids the file's order counts, so a running number must not contradict it."""
+    numbers = [(n, int(v)) for n, v in enumerate(values) if v.isdecimal() and len(v) < 19]
+    steps = zip(numbers, numbers[1:]) if _is_running_number(name, values) else ()
+    return next((index for (_, last), (index, number) in steps if number < last), None)
+
+
+def _is_running_number(name: str, values: Sequence[str]) -> bool:
     may_count = fields.MAY_COUNT.fullmatch(plain(name))
     return plain(name) in fields.POSITIONS or bool(may_count and _counts(values))
 

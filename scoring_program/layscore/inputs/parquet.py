@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-import io
 from collections.abc import Iterator
+from io import BytesIO
 from pathlib import Path
 from typing import Any
 
@@ -19,17 +19,12 @@ def parquet_rows(source: Path | bytes) -> Iterator[dict[str, Any]]:
     try:
         from pyarrow import ArrowException, parquet
     except ImportError:
-        raise Unreadable(
-            "This is a Parquet file, and pyarrow, which reads those, is not installed here",
-            "Save it as JSON Lines or CSV. Or run `pip install pyarrow`, and `layscore pack` "
-            "makes it an upload.",
-        ) from None
+        message = "This is a Parquet file, and pyarrow, which reads those, is not installed here"
+        raise Unreadable(message, "Save it as JSON Lines or CSV, or install pyarrow.") from None
     try:
         if isinstance(source, bytes):
             _check_limits(source)
-        with parquet.ParquetFile(
-            source if isinstance(source, Path) else io.BytesIO(source)
-        ) as file:
+        with parquet.ParquetFile(source if isinstance(source, Path) else BytesIO(source)) as file:
             for batch in file.iter_batches(batch_size=_ROWS_AT_ONCE, use_threads=False):
                 yield from batch.to_pylist()
     except (ArrowException, OSError, OverflowError, ValueError):
@@ -39,7 +34,7 @@ def parquet_rows(source: Path | bytes) -> Iterator[dict[str, Any]]:
 def _check_limits(data: bytes) -> None:
     from pyarrow import parquet
 
-    facts = parquet.read_metadata(io.BytesIO(data))
+    facts = parquet.read_metadata(BytesIO(data))
     limits.check_count(facts.num_rows, limits.LINES, "rows")
     limits.check_count(facts.num_columns, limits.FIELDS, "fields")
     groups = map(facts.row_group, range(facts.num_row_groups))
@@ -48,7 +43,7 @@ def _check_limits(data: bytes) -> None:
     limits.check_size(sum(chunk.total_uncompressed_size for chunk in chunks), limits.FILE_BYTES)
     # One stored text can stand for a million cells, so they are measured before they are made.
     columns = list({chunk.path_in_schema for chunk in chunks})
-    table = parquet.ParquetFile(io.BytesIO(data), read_dictionary=columns).read(use_threads=False)
+    table = parquet.ParquetFile(BytesIO(data), read_dictionary=columns).read(use_threads=False)
     arrays = [array for column in table.columns for array in column.chunks]
     limits.check_size(sum(map(_expanded_size, arrays)), limits.FILE_BYTES)
 

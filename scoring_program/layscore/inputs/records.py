@@ -8,6 +8,7 @@ import re
 import zlib
 from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import dataclass
+from functools import partial
 from itertools import chain, islice
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -16,10 +17,9 @@ from layscore.inputs import fields, limits
 from layscore.inputs.archives import ZIP_STARTS
 from layscore.inputs.json_files import JSON_START, columns_to_records, json_values, unfold
 from layscore.inputs.parquet import PARQUET_START, parquet_rows
-from layscore.inputs.tables import DELIMITERS, header_row, records_under, table_records
+from layscore.inputs.tables import DELIMITERS, are_names, table_records
 from layscore.inputs.text import Unreadable, as_refusal, as_setup_error, decode, unfenced
-from layscore.inputs.workbooks import is_workbook, workbook_sheets
-from layscore.wording import first_few
+from layscore.inputs.workbooks import is_workbook, sheet_records
 
 _ENDINGS = ("txt", "jsonl", "ndjson", "json", "csv", "tsv", "parquet", "xlsx")
 _USUAL = {*fields.IDS, *fields.SUMMARIES, *fields.REFERENCES, *fields.ARTICLES, "abstract"}
@@ -75,15 +75,11 @@ class RecordFile:
 
     def __iter__(self) -> Iterator[tuple[int, dict[str, Any]]]:
         source, kinds = self.source, set()
-        is_upload = isinstance(source, File)
-        with (
-            as_refusal(source[0])
-            if isinstance(source, File)
-            else as_setup_error(source, is_secret=True)
-        ):
+        secretly = partial(as_setup_error, is_secret=True)
+        with as_refusal(source.path) if isinstance(source, File) else secretly(source):
             for place, value in self._values():
                 kinds.add(isinstance(value, dict))
-                if len(kinds) > 1 and not is_upload:
+                if len(kinds) > 1 and isinstance(source, Path):
                     message = "This is no record, or unlike the others"
                     raise Unreadable(message, "Give every example in the same form.", place)
                 self.is_json_lines &= isinstance(value, dict)
@@ -98,49 +94,41 @@ class RecordFile:
         return [*dict.fromkeys([*self.usual(names), *fields.among(names, named)])]
 
     def _values(self) -> Iterable[tuple[int, Any]]:
-        source, ending = self.source, ending_of(self.source)
-        is_upload = isinstance(source, File)
+        source = self.source
         with io.BytesIO(source.data) if isinstance(source, File) else source.open("rb") as file:
-            head = file.read(5)
-            data = head + file.read() if is_upload or head.startswith(ZIP_STARTS) else b""
-        if head.startswith(PARQUET_START):
+            data = file.read(5)
+            data += file.read() if isinstance(source, File) or data.startswith(ZIP_STARTS) else b""
+        if data.startswith(PARQUET_START):
             self.unit = self.holder = "row"
             return enumerate(parquet_rows(source if isinstance(source, Path) else data), 1)
         if is_workbook(data):
             self.unit = self.holder = "row"
-            return self._sheet(data)
-        blocks = (
-            self._blocks(source, head)
-            if isinstance(source, Path)
-            else iter([(1, self._text(data, 1))])
-        )
-        _, text = next(blocks, (1, ""))
-        if not is_upload and _RECORD_LINE.match(text):
-            self.is_json_lines = ending in ("jsonl", "ndjson")
-            return self._json(chain([(1, text)], blocks))
-        text += "".join(rest for _, rest in blocks)
-        if is_upload:
-            limits.check_count(text.count("\n"), limits.LINES, "lines")
+            return sheet_records(data, self._wanted)
+        if isinstance(source, File):
+            return self._parse(self._text(data, 1), is_upload=True)
+        blocks = self._blocks(source, data)
+        if _RECORD_LINE.match((first := next(blocks, (1, "")))[1]):
+            self.is_json_lines = ending_of(source) in ("jsonl", "ndjson")
+            return self._json(chain([first], blocks))
+        return self._parse("".join(text for _, text in chain([first], blocks)), is_upload=False)
+
+    def _parse(self, text: str, is_upload: bool) -> Iterable[tuple[int, Any]]:
+        ending = ending_of(self.source)
+        limits.check_count(is_upload and text.count("\n"), limits.LINES, "lines")
         # A submitted .txt file is scored line by line even if it is JSON, as officially.
         is_json = JSON_START.match(text) and not (is_upload and ending == "txt")
         if ending in (None, "txt") and not is_json and not self._has_header(text, ending):
             self.holder, filled = "line", text.rstrip()
             self.blank_end = text.count("\n", len(filled)) - 1
             return enumerate(filled.split("\n") if filled else [], 1)  # splitlines breaks at U+2028
-        text = unfenced(text)
-        if is_upload:
-            separators = sum(map(text.count, DELIMITERS + "[{"))
-            limits.check_count(separators, limits.SEPARATORS, "separators")
-        if not JSON_START.match(text):
-            rows = table_records(text, self._wanted)
-            # Under unknown names, a table is read so that the refusal can list them.
-            if rows is not None or (rows := table_records(text, _are_names)) is not None:
+        separators = sum(text.count(mark) for mark in DELIMITERS + "[{") if is_upload else 0
+        limits.check_count(separators, limits.SEPARATORS, "separators")
+        if not JSON_START.match(text := unfenced(text)):
+            if (rows := table_records(text, self._wanted, are_names)) is not None:
                 self.holder = "row"
                 return rows
             if ending in ("csv", "tsv") and text.strip():
-                raise Unreadable(
-                    "No header row names its columns", "Begin with one, as id,summary."
-                )
+                raise Unreadable("No header row names its columns", "Add one, as id,summary.")
         return self._json([(1, text)])
 
     def _has_header(self, text: str, ending: str | None) -> bool:
@@ -149,27 +137,13 @@ class RecordFile:
         is_plausible = "\t" in first or (ending is None and not first.endswith((".", "!", "?")))
         return is_plausible and table_records(first, self._wanted) is not None
 
-    def _sheet(self, data: bytes) -> list[tuple[int, dict[str, str]]]:
-        sheets = workbook_sheets(data, limits.UNPACKED_BYTES, limits.SEPARATORS)
-        for is_header in (self._wanted, _are_names):
-            found = {t: head for t, rows in sheets.items() if (head := header_row(rows, is_header))}
-            if len(found) > 1:
-                raise Unreadable(
-                    f"Any of the sheets {first_few([*found])} could be meant", "Keep one."
-                )
-            for title, header in found.items():
-                padding = ("",) * len(header.cells)  # a sheet stores no empty cell at a row's end
-                rows = (row._replace(cells=row.cells + padding) for row in sheets[title])
-                return records_under(header, rows)
-        return []
-
     def _json(self, texts: Iterable[tuple[int, str]]) -> Iterable[tuple[int, Any]]:
         values = (value for line, text in texts for value in json_values(text, line))
         opening = list(islice(values, 2))
         only = opening[0][1] if len(opening) == 1 else None
         for part in [only, *(only.values() if isinstance(only, dict) else ())]:
-            if isinstance(part, (list, dict)) and isinstance(self.source, File):
-                limits.check_count(len(part), limits.LINES, "items")
+            is_bounded = isinstance(part, (list, dict)) and isinstance(self.source, File)
+            limits.check_count(is_bounded and len(part or ()), limits.LINES, "items")
         is_one = len(self.ids) == 1 if self.ids else ending_of(self.source) in ("jsonl", "ndjson")
         items = unfold(only, self._wanted, may_be_one=is_one)
         if items is None and isinstance(only, dict) and not self._wanted(only):
@@ -205,7 +179,3 @@ class RecordFile:
             raise
         except (gzip.BadGzipFile, EOFError, zlib.error):
             raise Unreadable("It is damaged or cut short", "Put a whole copy there.") from None
-
-
-def _are_names(cells: list[str]) -> bool:
-    return any(cells) and all(re.fullmatch(r"[\w#:()-]*([ .][\w#:()-]+){0,3}", c) for c in cells)

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from layscore.errors import SetupError
-from layscore.inputs.records import RecordFile, ending_of, stream_records  # noqa: F401
+from layscore.inputs.records import ending_of
 from layscore.inputs.text import as_setup_error
 from layscore.inputs.types import DatasetRules, InputRules
 from layscore.wording import first_few

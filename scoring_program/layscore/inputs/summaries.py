@@ -1,247 +1,239 @@
-"""From the records of a file or a list to one value for each example, in the examples' order."""
+"""One dataset's summaries: from a file or a list to one text for each example."""
 
 from __future__ import annotations
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from layscore.errors import Problem, SubmissionError
-from layscore.inputs import fields, limits
-from layscore.inputs.fields import among, called, id_text, plain, says_it_is_a_models
-from layscore.inputs.pairing import find_key, is_running_number
+from layscore.inputs import fields, limits, unusable
+from layscore.inputs.extractive import check_extracts
+from layscore.inputs.fields import id_text, plain
+from layscore.inputs.pairing import find_key, first_out_of_order, likely_id
 from layscore.inputs.records import File, RecordFile
-from layscore.inputs.text import as_refusal
-from layscore.inputs.types import DatasetRules, InputRules, Notice, Places, References
-from layscore.inputs.unusable import is_placeholder
-from layscore.wording import counted, first_few, places, printable, refusal
+from layscore.inputs.summary_fields import NAME_IT, choose_field, likeliest
+from layscore.inputs.text import as_refusal, on_one_line
+from layscore.inputs.types import DatasetRules, Example, InputRules, Notice, Places, References
+from layscore.wording import counted, first_few, places, printable
 
-_PLAINER = (*fields.SUMMARIES, "sentences")
-_LETTER = re.compile(r"(?!(?<=\d)[eE][-+]?\d)[^\W\d_]")  # but not that of 1e-05
-_NAME_IT = "Name the one to score with --field, or call it, and no other, generated_summary."
-
-
-class Answers(NamedTuple):
-    """A dataset's summaries as they were given: texts, lists, or None."""
-
-    values: list[Any]
-    places: Places
-    field: str
-    ids: Sequence[str] = ()  # their own, where there are no references or articles to give some
-    notices: Sequence[Notice] = ()
-    problems: Sequence[Problem] = ()  # with these, the values are in the file's order
+_BREAK_WITHOUT_STOP = re.compile(r"\w[ \t]{0,9}\r?\n\s{0,9}\S")
 
 
 @dataclass
-class SummaryReader:
+class Summaries:
     dataset: DatasetRules
     references: References
     rules: InputRules
     limit: int | None = None
-    may_lack: bool = False  # whether a missing id is an empty summary, and no refusal
+    count_tokens: Callable[[str], int] | None = None
+    keep_unusable: bool = False  # as an empty summary, in place of a refusal
 
-    def __post_init__(self) -> None:
-        self.name = self.dataset.name
-        self.ids = [example.id for example in self.references.examples[self.name]]
-        self.counts = {len(self.ids), min(len(self.ids), self.limit or len(self.ids))} - {0}
-        self.text_field = self.rules.summary_field or "summary"
+    def read(self, source: File | Path | list[Any]) -> Summaries:
+        """Put `values`, at the places `at`, in the order of `examples`.
 
-    def from_list(self, items: Iterable[Any]) -> Answers:
-        records = [item if isinstance(item, dict) else {self.text_field: item} for item in items]
-        return self._answers(records, Places(self.name, range(1, len(records) + 1)), "item")
+        A path is the reference file itself, which is in order, and free of an upload's limits.
+        """
+        name, rules = self.dataset.name, self.rules
+        self.examples: Sequence[Example] = self.references.examples[name]
+        self.counts = sorted({len(self.examples), len(self.examples[: self.limit])} - {0})
+        self.notices: list[Notice] = []
+        self.field = rules.summary_field or "summary"
+        if isinstance(source, list):
+            self.holder, self.at = "item", Places(name, range(1, len(source) + 1))
+            records = [item if isinstance(item, dict) else {self.field: item} for item in source]
+        else:
+            records = self._records(source)
+        with as_refusal(self.at.file):
+            key, given, known = self._choose_fields(records, is_in_order=isinstance(source, Path))
+        self.values: list[Any] = [record.get(self.field) for record in records]
+        if self.holder == "row":
+            self.values = [*map(fields.as_list, self.values)]
+        if not self.examples:
+            ids = dict.fromkeys(given or map(str, range(1, len(records) + 1)))
+            self.examples, known = [Example(id=key) for key in ids], [*ids]
+        if problems := self._sort(key, given, known) if key else self._count():
+            # Among far too many lines, the first show what else is wrong.
+            texts = enumerate(map(unusable.as_text, self.values[: 10 * len(self.examples)]))
+            faults = {n: fault for n, text in texts if text and (fault := unusable.fault_of(text))}
+            raise SubmissionError([*problems, *self._problems(faults)])
+        self.examples, self.values = self.examples[: self.limit], self.values[: self.limit]
+        self.at = replace(self.at, numbers=self.at.numbers[: self.limit])
+        return self
 
-    def from_file(self, source: File | Path) -> Answers:
-        """A path is the reference file itself, which is past an upload's limits, and in order."""
-        named = [*filter(None, [self.rules.summary_field, self.rules.id_field])]
-        file = RecordFile(source, named, self.text_field, self._wanted, self.ids)
+    def texts(self) -> list[str]:
+        """Each summary on one line, or empty where it is unusable."""
+        given = [*map(unusable.as_text, self.values)]
+        if None in given:
+            message = "The summary is neither text nor a list of sentences."
+            raise SubmissionError([self.at.problem(given.index(None), message, "Give one string.")])
+        texts = [text or "" for text in given]
+        faults = {n: fault for n, text in enumerate(texts) if (fault := unusable.fault_of(text))}
+        wordless = [index for index, fault in faults.items() if fault == unusable.WORDLESS]
+        if (
+            self.rules.takes_wordless
+            and not self.keep_unusable
+            and 100 * len(wordless) <= len(texts)
+        ):
+            faults = {index: fault for index, fault in faults.items() if index not in wordless}
+            self._warn("wordless", wordless, "No word at all", "Such lines are scored as they are.")
+        faults |= self._list_faults(faults)
+        if faults and not self.keep_unusable:
+            raise SubmissionError(self._problems(faults))
+        texts = ["" if index in faults else text for index, text in enumerate(texts)]
+        written = [(n, v) for n, v in enumerate(self.values) if texts[n] and isinstance(v, str)]
+        found = [n for n, text in written if "\n" in text and _BREAK_WITHOUT_STOP.search(text)]
+        advice = "They are read as spaces, which moves ROUGE-L and readability. Add the stops."
+        self._warn("line_breaks", found, "Line breaks without a stop end no sentence", advice)
+        return texts
+
+    def _warn(self, code: str, found: Sequence[int], what: str, advice: str) -> None:
+        if found:
+            self.notices.append(self.at.notice(self.dataset.name, code, found, what, advice))
+
+    def _note(self, code: str, message: str, lines: tuple[int, ...] = ()) -> None:
+        self.notices.append(Notice(code, self.dataset.name, message, lines))
+
+    def _records(self, source: File | Path) -> list[dict[str, Any]]:
+        dataset, rules = self.dataset, self.rules
+
+        def wanted(names: Collection[str]) -> list[str]:
+            return likeliest(names, dataset, rules) + fields.among(names, fields.IDS)
+
+        named = [name for name in (rules.summary_field, rules.id_field) if name]
+        file = RecordFile(source, named, self.field, wanted, {e.id for e in self.examples})
+        taken = {plain(n) for n in (dataset.reference_field, *rules.other_reference_fields) if n}
+        taken = taken - {*map(plain, named)} if isinstance(source, Path) else set()
+        rows = [(n, {k: v for k, v in row.items() if plain(k) not in taken}) for n, row in file]
         shown = source.path if isinstance(source, File) else printable(str(source))
-        taken = [self.dataset.reference_field, self.dataset.source_field]
-        taken += [*self.rules.other_reference_fields, *fields.ARTICLES]
-        skipped = {plain(name or "") for name in taken if isinstance(source, Path)}
-        skipped -= {plain(self.rules.summary_field or "")}
-        rows = [(n, {k: v for k, v in row.items() if plain(k) not in skipped}) for n, row in file]
-        notices = []
-        if file.foreign_lines:
-            message = (
-                f"{shown} is not UTF-8 and was read as Windows-1252. Check the accents and "
-                f"quotation marks on {places(file.foreign_lines)}, or save it as UTF-8."
-            )
-            notices.append(Notice("encoding", self.name, message, file.foreign_lines))
-        if file.holder == "line":
-            filled = [bool(row.get(self.text_field, "").strip()) for _, row in rows]
-            if (
-                len(rows[::2]) in self.counts
-                and filled[1:]
-                and filled == [n % 2 == 1 for n, _ in rows]
-            ):
-                message = f"{shown} has an empty line after every summary; those were skipped."
-                notices.append(Notice("double_spaced", self.name, message))
+        if lines := file.foreign_lines:
+            message = f"{shown} was read as Windows-1252. Check {places(lines)}, or save as UTF-8."
+            self._note("encoding", message, lines)
+        if file.holder == "line" and len(rows) not in self.counts:
+            filled = [place for place, row in rows if row.get(self.field, "").strip()]
+            if len(filled) in self.counts and filled == [*range(1, len(rows) + 1, 2)]:
+                self._note("double_spaced", f"{shown}: the empty line after each one was skipped.")
                 rows = rows[::2]
-            elif len(rows) not in self.counts and len(rows) + file.blank_end in self.counts:
-                # With just the right number of lines, an empty last one is a lost summary.
-                rows += [(len(rows) + n + 1, {}) for n in range(file.blank_end)]
-        at = Places(shown, [place for place, _ in rows], file.unit)
-        found = self._answers([row for _, row in rows], at, file.holder, isinstance(source, Path))
-        return found._replace(notices=[*notices, *found.notices])
+            elif len(rows) + file.blank_end in self.counts:  # so the last summaries were lost
+                rows += [(len(rows) + n + 1, {self.field: ""}) for n in range(file.blank_end)]
+        self.holder, self.at = file.holder, Places(shown, [place for place, _ in rows], file.unit)
+        return [row for _, row in rows]
 
-    def _wanted(self, names: Collection[str]) -> list[str]:
-        return [*self._likeliest(names), *among(names, fields.IDS)]
-
-    def _likeliest(self, names: Collection[str]) -> list[str]:
-        """The fields whose names best fit a summary. A reference often lies beside it."""
-        if self.rules.summary_field:
-            return called(names, self.rules.summary_field)
-        usual = (among(names, kind) for kind in ([plain(self.name)], _PLAINER, ["text"]))
-        return [*filter(says_it_is_a_models, names)] or next(filter(None, usual), [])
-
-    def _answers(
-        self, records: list[dict[str, Any]], at: Places, holder: str, is_in_order: bool = False
-    ) -> Answers:
+    def _choose_fields(
+        self, records: list[dict[str, Any]], is_in_order: bool
+    ) -> tuple[str, Sequence[str], Sequence[str]]:
+        """Set the summary's field. Return the key's, with its values here and in the references."""
+        name, references = self.dataset.name, self.references
         columns: dict[str, list[Any]] = defaultdict(list)
         for record in records:
-            for name, value in record.items():
-                columns[str(name)].append(value)
-        with as_refusal(at.file):
-            limits.check_count(len(columns), limits.FIELDS, "fields")
-            likeliest = self._likeliest(columns)
-            keys = {
-                name: [id_text(record.get(name)) for record in records]
-                for name, values in columns.items()
-                if 2 * len(values) >= len(records) or plain(name) in fields.IDS
-                if name not in likeliest
-            }
-            known, hidden = self.references.keys.get(self.name, {}), self.references.hidden
-            ids = () if self.name in self.references.without_ids else self.ids
-            key = None if is_in_order else find_key(keys, known, ids, self.rules, is_secret=hidden)
-        for name in key[:1] if key else ():
-            del columns[name]
-        field, notices = self._field(records, columns, at.file) if records else ("", [])
-        values = [record.get(field) for record in records]
-        if holder == "row" or (holder != "line" and fields.is_plural(field)):
-            values = [*map(fields.as_list, values)]
-        answers = Answers(values, at, field, notices=notices)
-        if key:
-            return self._by_id(answers, key[0], keys[key[0]], key[1])
-        for name, numbers in keys.items():
-            if not (is_in_order or called(known, name)) and is_running_number(name, numbers):
-                _check_order(at, name, numbers)
-        if len(values) in self.counts or (values and not self.counts):
-            return answers
-        return answers._replace(problems=[self._wrong_count(answers, holder)])
-
-    def _field(
-        self, records: list[dict[str, Any]], columns: dict[str, list[Any]], shown: str
-    ) -> tuple[str, list[Notice]]:
-        named, found = self.rules.summary_field, self._likeliest(columns)
-        others = [other.name for other in self.rules.every_dataset if other.name != self.name]
-        taken = [*others, self.dataset.source_field or "", *fields.numbered(columns)]
-        ruled_out = {*fields.NEVER_AN_ANSWER, *map(plain, taken)}
-        if not found:
-            paths = fields.text_paths(records[0])
-            free = [path for path in paths if plain(path) not in ruled_out]
-            fault = f"is called {printable(named)}" if named else "holds a summary"
-            listed = first_few([*dict.fromkeys([*records[0], *columns, *paths])], 20)
-            rerun = self.rules.rerun("--field", free[-1]) if free else ""
-            raise refusal(shown, f"No field {fault}; found {listed or 'none'}.", _NAME_IT + rerun)
-        name = plain(found[0])
-        # In ROUGE's own terms, a "model summary" is the one that a person wrote.
-        is_certain = says_it_is_a_models(name) and not name.startswith("modelsumm")
-        if is_certain or name == plain(self.name):
-            ruled_out |= {*_PLAINER, "text"}
-        rivals = [
-            field
+            for field, value in record.items():
+                columns[str(field)].append(value)
+        limits.check_count(len(columns), limits.FIELDS, "fields")
+        answers, theirs = (
+            likeliest(columns, self.dataset, self.rules),
+            references.keys.get(name, {}),
+        )
+        ours = {
+            field: [id_text(record.get(field)) for record in records]
             for field, values in columns.items()
-            if not (named or field in found or plain(field) in ruled_out) and _are_texts(values)
-        ]
-        if len(found := found if is_certain else found + rivals) > 1:
-            message = f"The summary could be any of {first_few(found)}."
-            raise refusal(shown, message, _NAME_IT + self.rules.rerun("--field", found[-1]))
-        if rivals and name in ("output", "outputs"):  # instruction data calls its references that
-            message = f"{shown}: {printable(found[0])} is scored, and not {first_few(rivals)}."
-            return found[0], [Notice("other_field", self.name, f"{message} {_NAME_IT}")]
-        return found[0], []
+            if field not in answers
+            and (2 * len(values) > len(records) or plain(field) in fields.IDS)
+        }
+        ids = [] if name in references.without_ids else [example.id for example in self.examples]
+        found = None if is_in_order else find_key(ours, theirs, ids, self.rules, references.hidden)
+        key, known = found or ("" if self.examples else likely_id(ours), ())
+        if records:
+            keys = [key, *(field for field in theirs if " " not in "".join(theirs[field]))]
+            self.field, rivals = choose_field(columns, keys, self.dataset, self.rules)
+            if rivals and plain(self.field) == "output":  # instruction data's name for a reference
+                self._note(
+                    "other_field", f"output is scored, and not {first_few(rivals)}. {NAME_IT}"
+                )
+        for field in () if key or is_in_order else ours.keys() - theirs:
+            if index := first_out_of_order(field, ours[field]):
+                message = f"The records have no id, and their {printable(field)} is out of order."
+                remedy = "Sort them as the articles are sorted, or give each its article's id."
+                raise SubmissionError([self.at.problem(index, message, remedy)])
+        return key, ours.get(key, ()), known
 
-    def _by_id(self, answers: Answers, name: str, given: list[str], ids: Sequence[str]) -> Answers:
-        at, seen, problems = answers.places, Counter(given), []
+    def _sort(self, key: str, given: Sequence[str], ids: Sequence[str]) -> list[Problem]:
+        at, seen, problems = self.at, Counter(given), []
         if "" in seen:
-            message = f"This record has no usable {printable(name)}."
-            raise SubmissionError(
-                [at.problem(given.index(""), message, "Give every record an id, or none.")]
-            )
+            message = f"This record has no usable {printable(key)}."
+            return [at.problem(given.index(""), message, "Give every record an id, or none.")]
         remedy = "Use the ids of this phase's articles."
-        if not self.ids:
-            ids = [*seen]
-        elif not ids:
+        if not ids:
             remedy = "The articles have no ids: leave the field out, or number the records from 1."
             first = int("0" not in seen or str(len(given)) in seen)
-            ids = [str(number) for number in range(first, first + len(self.ids))]
+            ids = [str(number) for number in range(first, first + len(self.examples))]
         known, ids = {*ids}, ids[: self.limit]
-        if unknown := [index for index, key in enumerate(given) if key not in known]:
+        if unknown := [index for index, own in enumerate(given) if own not in known]:
             message = f"Unknown ids: {first_few([given[index] for index in unknown], 5)}."
             problems.append(at.problem(unknown[0], message, remedy))
-        if repeated := [index for index, key in enumerate(given) if seen[key] > 1]:
-            names = first_few([key for key in seen if seen[key] > 1], 5)
-            message = f"Repeated ids: {names} ({at.where(repeated)})."
-            problems.append(at.problem(repeated[0], message, "Keep one summary for each."))
-        if (missing := [key for key in ids if key not in seen]) and not self.may_lack:
+        if repeated := [index for index, own in enumerate(given) if seen[own] > 1]:
+            message = f"Repeated ids: {first_few([own for own in seen if seen[own] > 1], 5)}"
+            problems.append(
+                at.problem(repeated[0], f"{message} ({at.where(repeated)}).", "Keep one.")
+            )
+        if (missing := [own for own in ids if own not in seen]) and not self.keep_unusable:
             message = f"Missing ids ({len(missing)} of {len(ids)}): {first_few(missing, 5)}."
-            worst = "" if problems else self.rules.rerun("--on-invalid", "worst")
-            remedy = "Add a summary for each." + (
-                worst and f" Or give them the worst scores.{worst}"
-            )
-            problems.append(Problem(at.file, message, remedy))
-        if problems:
-            return answers._replace(problems=problems)
-        by_id = dict(zip(given, zip(answers.values, at.numbers)))
-        values, numbers = zip(*(by_id.get(key, (None, 0)) for key in ids))
-        return answers._replace(values=[*values], places=replace(at, numbers=numbers), ids=ids)
+            problems.append(Problem(at.file, message, self.rules.or_worst("Add their summaries.")))
+        if not problems:
+            by_id = dict(zip(given, zip(self.values, at.numbers)))
+            values, numbers = zip(*(by_id.get(own, (None, 0)) for own in ids))
+            self.values, self.at = [*values], replace(at, numbers=numbers)
+        return problems
 
-    def _wrong_count(self, answers: Answers, holder: str) -> Problem:
-        found, counts, at = len(answers.values), sorted(self.counts) or [1], answers.places
-        expected = " or ".join(map(str, counts[::-1])) if self.counts else "some"
-        message = f"Expected {expected} summaries, found {counted(found, holder)}."
-        lines = [(value or "").strip() for value in answers.values if holder == "line"]
+    def _count(self) -> list[Problem]:
+        found, counts = len(self.values), self.counts or [len(self.values) or 1]
+        if found in counts:
+            return []
+        expected = " or ".join(map(str, counts[::-1]))
+        message = f"Expected {expected} summaries, found {counted(found, self.holder)}."
+        lines = [value.strip() for value in self.values if self.holder == "line"]
         if "" in lines and found > counts[0]:
-            return at.problem(
-                lines.index(""),
-                f"{message} This is the first blank line of {lines.count('')}.",
-                "Remove them and put each summary on one line, or give JSON Lines with one record "
-                "a summary: `layscore pack` joins its paragraphs.",
-            )
+            message += f" This is the first blank line of {lines.count('')}."
+            remedy = "Put each summary on one line, or give JSON Lines to `layscore pack`."
+            return [self.at.problem(lines.index(""), message, remedy)]
         remedy = "Give one summary for each article of this phase, in their order."
-        if twins := [name for name, e in self.references.examples.items() if len(e) == found > 0]:
-            remedy = f"That is the count for {twins[0]}: are the files swapped? {remedy}"
-        elif found < counts[-1] and (
-            returns := [n for n, text in enumerate(lines) if "\r" in text]
-        ):
-            message += " This line holds a lone carriage return (CR), which was read as a space."
-            return at.problem(returns[0], message, "End every summary with LF.")
-        elif len(lines) > counts[-1]:
-            remedy += " Remove any header, and any line break inside a summary."
-        return Problem(at.file, message, remedy)
+        for twin in [name for name, e in self.references.examples.items() if len(e) == found > 0]:
+            remedy += f" That is the count for {twin}: are the files swapped?"
+        if lines:
+            remedy += " A header counts as a line, and a lone carriage return (CR) as a space."
+        return [Problem(self.at.file, message, remedy)]
 
+    def _list_faults(self, faulty: Collection[int]) -> dict[int, unusable.Fault]:
+        lists = {
+            index: [*filter(None, map(on_one_line, value))]
+            for index, value in enumerate(self.values)
+            if isinstance(value, (list, tuple)) and index not in faulty
+        }
+        if lists and self.rules.token_limit is not None:
+            task = self.examples, self.dataset, self.references, self.rules
+            faults, skipped = check_extracts(lists, *task, self.count_tokens)
+            for message in skipped:
+                self._note("extractive_skipped", message)
+            return faults
+        several = [index for index, items in lists.items() if len(items) > 1]
+        remedy = "Give one text for each example, or let `layscore select` choose."
+        remedy += self.rules.rerun("--field", f"{printable(self.field)}.0") if several else ""
+        fault = "This is a list of candidates, and not the sentences of one summary.", remedy
+        if several and fields.is_plural(self.field):
+            raise SubmissionError([self.at.problem(several[0], *fault)])
+        alike = sum(unusable.are_alternatives(lists[index]) for index in several)
+        # Extracts from the articles of one cluster are alike too.
+        are_sentences = 2 * alike <= len(lists) or self.dataset.name in self.references.clustered
+        return {} if are_sentences else dict.fromkeys(several, fault)
 
-def _are_texts(values: list[Any]) -> bool:
-    """Any words, but for a few labels, such as the run's name, that recur."""
-    labels = [value for value in values if isinstance(value, str) and value and " " not in value]
-    waiting = [] if len(labels) == len(values) >= 2 * len({*labels}) else [*values]
-    while waiting:
-        value = waiting.pop()
-        if isinstance(value, (dict, list, tuple)):
-            waiting += value.values() if isinstance(value, dict) else value
-        elif isinstance(value, str) and _LETTER.search(value) and not is_placeholder(value):
-            return True
-    return False
-
-
-def _check_order(at: Places, name: str, values: Sequence[str]) -> None:
-    """Without ids the file's order counts, so a running number must not contradict it."""
-    numbers = [(n, int(v)) for n, v in enumerate(values) if v.isdecimal() and len(v) < 19]
-    for (_, previous), (index, number) in zip(numbers, numbers[1:]):
-        if number < previous:
-            message = f"The records have no id, and their {printable(name)} is out of order."
-            remedy = "Sort them as the articles are sorted, or give each its article's id."
-            raise SubmissionError([at.problem(index, message, remedy)])
+    def _problems(self, faults: dict[int, unusable.Fault]) -> list[Problem]:
+        """One for each kind of fault, naming all its places."""
+        kinds, problems = defaultdict(list), []
+        for index, fault in sorted(faults.items()):
+            kinds[fault].append(index)
+        for (message, remedy), (first, *rest) in [*kinds.items()][:20]:
+            also = f" The same on {self.at.where(rest)}." if rest else ""
+            problems.append(self.at.problem(first, message + also, self.rules.or_worst(remedy)))
+        return problems

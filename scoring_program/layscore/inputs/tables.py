@@ -53,19 +53,25 @@ def split_rows(
     return rows
 
 
-def header_row(rows: Sequence[Row], is_header: IsHeader) -> Row | None:
-    """The row that names the columns. Titles may stand above it."""
-    top = [row for row in rows if row.line <= _TITLE_ROWS + 1 and is_header(_names(row))]
+def are_names(cells: list[str]) -> bool:
+    """A header of unknown names is read too, so that the refusal can list them."""
+    return any(cells) and all(re.fullmatch(r"[\w#:()-]*([ .][\w#:()-]+){0,3}", c) for c in cells)
+
+
+def header_row(rows: Sequence[Row], *tests: IsHeader) -> Row | None:
+    """The row that names the columns, by the first test that finds one. Titles may precede it."""
+    top = [row for row in rows if row.line <= _TITLE_ROWS + 1]
+    found = next(filter(None, ([row for row in top if test(_names(row))] for test in tests)), [])
 
     def doubt(row: Row) -> tuple[bool, bool, int, int]:
         # A summary may hold ", output,", and a title may be the one word "Summary".
         names = _names(row)
         return any(name.count(" ") > 4 for name in names), len(names) == 1, row.line, -len(names)
 
-    return min(top, key=doubt, default=None)
+    return min(found, key=doubt, default=None)
 
 
-def table_records(text: str, is_header: IsHeader) -> list[tuple[int, dict[str, str]]] | None:
+def table_records(text: str, *tests: IsHeader) -> list[tuple[int, dict[str, str]]] | None:
     """The rows under the header, each with its line; None where no row near the top is one."""
     # A Mac's spreadsheet ends rows with CR, and lines inside a cell with LF.
     text = text.replace("\r", "\n" if 0 <= text.find("\r") < text.find("\n") else " ")
@@ -76,7 +82,7 @@ def table_records(text: str, is_header: IsHeader) -> list[tuple[int, dict[str, s
             # "summary," is one column and a comma, not one column of a tab-separated file.
             if all(name == name.strip(DELIMITERS) for name in _names(row)):
                 readings.setdefault(row, mark)
-    if not (header := header_row([*readings], is_header)):
+    if not (header := header_row([*readings], *tests)):
         return None
     try:
         rows = split_rows(text, readings[header], header.line + 1)

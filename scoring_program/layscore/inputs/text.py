@@ -137,10 +137,7 @@ def _refuse_binary(text: str) -> None:
 
 def _damage(data: bytes) -> Unreadable:
     meant = "UTF-16" if data.startswith((b"\xff\xfe", b"\xfe\xff")) else "UTF-8"
-    text = data.decode(meant, "replace")
-    _refuse_binary(text)
-    return Unreadable(
-        f"A character is not valid {meant}; the file is damaged or mixes encodings",
-        "Retype that character, and save the whole file as UTF-8.",
-        text.count("\n", 0, text.find("\ufffd")) + 1,
-    )
+    _refuse_binary(text := data.decode(meant, "replace"))
+    message = f"A character is not valid {meant}; the file is damaged or mixes encodings"
+    line = text.count("\n", 0, text.find("\ufffd")) + 1
+    return Unreadable(message, "Retype that character, and save the whole file as UTF-8.", line)

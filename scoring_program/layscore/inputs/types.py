@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import shlex
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -36,6 +36,7 @@ class InputRules:
     left_out: tuple[DatasetRules, ...] = ()
     summary_field: str | None = None  # of a submission's records
     compose_accents: bool = False  # whether scoring turns all texts to Unicode NFC
+    takes_wordless: bool = False  # whether a few summaries without a word are scored as they are
     other_reference_fields: tuple[str, ...] = ()  # beside each dataset's own
     id_field: str | None = None
     command: str = field(default="", compare=False)  # as typed, where a flag could be the remedy
@@ -49,8 +50,7 @@ class InputRules:
     ) -> InputRules:
         """These rules with what --field, --reference-field, --article-field and --id-field name."""
         first, *others = [reference] if isinstance(reference, str) else reference or [""]
-        named = {"reference_field": first, "source_field": article}
-        given = {name: value for name, value in named.items() if value}
+        given = {k: v for k, v in [("reference_field", first), ("source_field", article)] if v}
         datasets = tuple(replace(dataset, **given) for dataset in self.datasets)
         rules = replace(self, datasets=datasets, other_reference_fields=tuple(others))
         return replace(rules, summary_field=summary, id_field=id)
@@ -59,8 +59,12 @@ class InputRules:
         """A remedy's last sentence: the command, with these flags and values for its own."""
         words, names = shlex.split(self.command), flags[::2]
         kept = [w for w, last in zip(words, ["", *words]) if not {w.split("=")[0], last} & {*names}]
-        is_offered = words and flags and ("--on-invalid" not in names or words[1] == "score")
-        return f" Run: {shlex.join([*kept, *flags])}" if is_offered else ""
+        return f" Run: {shlex.join([*kept, *flags])}" if words and flags else ""
+
+    def or_worst(self, remedy: str) -> str:
+        is_offered = self.command.split()[1:2] == ["score"] and " Run: " not in remedy
+        offer = f" Or give them the worst scores.{self.rerun('--on-invalid', 'worst')}"
+        return remedy + offer if is_offered else remedy
 
     @property
     def every_dataset(self) -> tuple[DatasetRules, ...]:
@@ -116,16 +120,12 @@ class References:
     examples: Mapping[str, tuple[Example, ...]]
     files: Mapping[str, Path]  # each dataset's first
     clustered: Mapping[str, Path] = field(default_factory=dict)  # `source` is only their lead
-    without_ids: frozenset[str] = frozenset()  # datasets whose summaries may be numbered
+    without_ids: Collection[str] = ()  # datasets whose summaries may be numbered
     # By dataset, the columns that tell its records apart.
     keys: Mapping[str, Mapping[str, Sequence[str]]] = field(default_factory=dict)
     paths: tuple[Path, ...] = ()  # every file that was read
     warnings: tuple[Notice, ...] = ()
     hidden: bool = False  # from the submitter: no warning or refusal may rest on their text
-
-    @property
-    def article_files(self) -> dict[str, Path]:
-        return {str(path): path for path in self.paths}
 
 
 @dataclass(frozen=True)

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from itertools import accumulate, islice
 
 from layscore.inputs import limits
+from layscore.inputs.text import on_one_line
 from layscore.wording import printable
 
 Fault = tuple[str, str]  # and its remedy
@@ -26,8 +27,18 @@ _PLACEHOLDER = re.compile(
     re.IGNORECASE,
 )
 _WRITE_ONE = "Write a summary for every article."
+WORDLESS = "The summary has no word in it.", _WRITE_ONE
 _SHORTEN = "Shorten it; a model that loops is the usual cause."
 _ALIKE = 0.4  # of the shorter text's words
+
+
+def as_text(value: object) -> str | None:
+    """A text or its sentences on one line; None for what is no summary, such as token ids."""
+    if isinstance(value, (list, tuple)) and all(isinstance(item, str) for item in value):
+        value = "\n".join(value)
+    if value is None or value != value:  # how JSON and pandas write a missing value
+        return ""
+    return on_one_line(value) if isinstance(value, str) else None
 
 
 def fault_of(text: str) -> Fault | None:
@@ -37,7 +48,7 @@ def fault_of(text: str) -> Fault | None:
     if len(text) > limits.SUMMARY_CHARACTERS:
         past = f"{limits.SUMMARY_CHARACTERS:,} characters"
     elif not _LETTER.search(text):
-        return "The summary has no word in it.", _WRITE_ONE
+        return WORDLESS
     elif is_placeholder(text):
         return f"The summary is empty but for the placeholder {printable(text)}.", _WRITE_ONE
     elif "\0" in text or (not text.isascii() and BROKEN.search(text)):

@@ -10,8 +10,9 @@ from typing import Any
 
 from layscore.inputs import limits
 from layscore.inputs.archives import ZIP_STARTS, open_zip, unpack
-from layscore.inputs.tables import Row
+from layscore.inputs.tables import IsHeader, Row, are_names, header_row, records_under
 from layscore.inputs.text import Unreadable
+from layscore.wording import first_few
 
 
 def is_workbook(data: bytes) -> bool:
@@ -51,6 +52,18 @@ def workbook_sheets(data: bytes, max_bytes: int, max_cells: int) -> dict[str, li
     except Exception:  # openpyxl passes on whatever its parsers raise
         raise Unreadable("This is a damaged workbook", "Save it again, or as CSV.") from None
     return sheets
+
+
+def sheet_records(data: bytes, is_header: IsHeader) -> list[tuple[int, dict[str, str]]]:
+    sheets = workbook_sheets(data, limits.UNPACKED_BYTES, limits.SEPARATORS)
+    titles = [title for title, rows in sheets.items() if header_row(rows, is_header)]
+    if len(titles) > 1:
+        raise Unreadable(f"Any of the sheets {first_few(titles)} could be meant", "Keep one.")
+    rows = sheets[titles[0]] if titles else next(iter(sheets.values()), [])
+    if not (header := header_row(rows, is_header, are_names)):
+        raise Unreadable("No header row names its columns", "Add one, as id and summary.")
+    padding = ("",) * len(header.cells)  # a sheet stores no empty cell at a row's end
+    return records_under(header, (Row(line, cells + padding) for line, cells in rows))
 
 
 def _text(cell: Any, typed: Any) -> str:

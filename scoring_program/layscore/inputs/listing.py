@@ -1,1 +1,0 @@
-from layscore.inputs.text import on_one_line  # noqa: F401
