@@ -8,6 +8,8 @@ import sys
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
+from layscore.wording import visible
+
 INTERNAL_ERROR = 1
 BAD_SUBMISSION = 3
 BAD_SETUP = 4
@@ -39,14 +41,16 @@ class SubmissionError(Exception):
         return "\n".join(str(problem) for problem in self.problems)
 
 
+def refusal(file: str, message: str, remedy: str, line: int | None = None) -> SubmissionError:
+    return SubmissionError([Problem(file, message, remedy, line)])
+
+
 class SetupError(Exception):
     """The references, protocol, models or machine are at fault. Never quotes a reference."""
 
 
 def note(message: str) -> None:
     """To the terminal or the log. The message may hold names that somebody typed."""
-    from layscore.wording import visible
-
     print(visible(message), file=sys.stderr, flush=True)
 
 

@@ -78,9 +78,8 @@ def require_free(
 
     `adopted` names the files that the caller knows for layscore's, should no ledger list them.
     """
-    paths, ledger = [folder / name for name in names], _read_ledger(folder)
-    _refuse_inputs(paths, inputs)
-    _refuse_foreign([p for p in paths if os.path.lexists(p) and not _is_ours(p, ledger, adopted)])
+    ledger = _read_ledger(folder)
+    _refuse({folder / name: _is_ours(folder / name, ledger, adopted) for name in names}, inputs)
 
 
 def write_files(
@@ -147,17 +146,13 @@ def _is_ours(path: Path, ledger: Mapping[str, list[str]], adopted: Collection[st
     return _digest(path) in ledger[path.name] if path.name in ledger else path.name in adopted
 
 
-def _refuse_inputs(paths: Iterable[Path], inputs: Iterable[Path]) -> None:
+def _refuse(is_ours: Mapping[Path, bool], inputs: Iterable[Path]) -> None:
     given = [path for path in inputs if path.is_file()]
-    for path in filter(Path.exists, paths):
-        if any(map(path.samefile, given)):
-            raise SetupError(f"Writing {path} would overwrite an input. Choose another --out.")
-
-
-def _refuse_foreign(paths: Collection[Path]) -> None:
-    if paths:
+    if taken := [path for path in is_ours if path.exists() and any(map(path.samefile, given))]:
+        raise SetupError(f"Writing {taken[0]} would overwrite an input. Choose another --out.")
+    if foreign := [str(path) for path in is_ours if os.path.lexists(path) and not is_ours[path]]:
         raise SetupError(
-            f"layscore did not write {', '.join(map(str, paths))}, or it was edited since, so "
+            f"layscore did not write {', '.join(foreign)}, or it was edited since, so "
             "nothing was replaced. Choose another --out, or move it away."
         )
 
@@ -169,11 +164,10 @@ def spreadsheet_text(text: str) -> str:
 
 
 def require_free_zip(path: Path, inputs: Iterable[Path] = ()) -> None:
-    _refuse_inputs([path], inputs)
     stamps = set()
     with contextlib.suppress(OSError, zipfile.BadZipFile), zipfile.ZipFile(path) as archive:
         stamps = {(m.date_time, m.create_system, m.external_attr) for m in archive.infolist()}
-    _refuse_foreign([path] if os.path.lexists(path) and stamps != {_ZIP_STAMP} else [])
+    _refuse({path: stamps == {_ZIP_STAMP}}, inputs)
 
 
 def write_zip(path: Path, members: Members, inputs: Iterable[Path] = ()) -> Path:
@@ -188,13 +182,10 @@ def write_zip(path: Path, members: Members, inputs: Iterable[Path] = ()) -> Path
             if isinstance(content, bytes):
                 archive.writestr(entry, content)
                 continue
-            try:
-                entry.file_size, source = content.stat().st_size, content.open("rb")
-            except OSError as error:
-                raise SetupError(
-                    f"Cannot read {content}: {error.strerror}. Restore or remove it."
-                ) from None
-            with source, archive.open(entry, "w") as target:
+            if not os.access(content, os.R_OK):
+                raise SetupError(f"Cannot read {content}. Restore or remove it.")
+            entry.file_size = content.stat().st_size
+            with content.open("rb") as source, archive.open(entry, "w") as target:
                 shutil.copyfileobj(source, target)
     return path
 

@@ -54,7 +54,5 @@ class LazyRecord(Record):
 
     def __getstate__(self) -> dict[Any, Any]:
         fields = {name: getattr(self, name) for name in type(self).model_fields}
-        return super().__getstate__() | {
-            "__dict__": fields,
-            "__pydantic_private__": {"_deferred": {}},
-        }
+        state = {"__dict__": fields, "__pydantic_private__": {"_deferred": {}}}
+        return super().__getstate__() | state

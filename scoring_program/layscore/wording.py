@@ -5,8 +5,6 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 
-from layscore.errors import Problem, SubmissionError
-
 # All controls but the tab and LF, the marks that turn text's direction, and half characters.
 _UNSAFE = re.compile(
     r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069\ud800-\udfff]"
@@ -52,7 +50,3 @@ def places(numbers: Sequence[int], unit: str = "line") -> str:
     rest = sum(b - a + 1 for a, b in runs[10:])
     label = unit if len(numbers) == 1 else unit + "s"
     return f"{label} {shown} and {rest} more" if rest else f"{label} {shown}"
-
-
-def refusal(file: str, message: str, remedy: str, line: int | None = None) -> SubmissionError:
-    return SubmissionError([Problem(file, message, remedy, line)])

@@ -103,7 +103,7 @@ def needs_more(summary, prompt):
 
 @pytest.mark.parametrize(
     ("function", "message"),
-    [(lambda summary: 1, "def"), (needs_more, "prompt"), (rouge1, "ROUGE1|rouge1 is used twice")],
+    [(lambda summary: 1, "def"), (needs_more, "prompt"), (rouge1, "rouge1 is used twice")],
 )
 def test_a_function_that_cannot_be_a_metric_is_refused_at_once(function, message):
     with pytest.raises(SetupError, match=message):

@@ -5,37 +5,17 @@ from pathlib import Path
 
 
 def add_protocol(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "--protocol",
-        metavar="NAME|FILE",
-        help="the rules to apply; `layscore protocols` lists the built-in ones",
-    )
+    parser.add_argument("--protocol", metavar="NAME|FILE", help="see `layscore protocols`")
 
 
 def add_optional_references(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "--references",
-        type=Path,
-        metavar="DIR",
-        help="a folder with one JSON Lines file per dataset and, optionally, a protocol.yaml",
-    )
+    parser.add_argument("--references", type=Path, metavar="DIR", help="a phase's data and rules")
 
 
 def add_metrics_and_models(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "--metrics",
-        type=comma_list,
-        metavar="A,B",
-        help="these in place of the protocol's, such as rouge,readability,sari",
-    )
-    parser.add_argument(
-        "--model",
-        type=_metric_and_model,
-        action="append",
-        default=[],
-        metavar="METRIC=NAME|DIR",
-        help="use another checkpoint for a metric; may be repeated",
-    )
+    add, other = parser.add_argument, "METRIC=NAME|DIR"
+    add("--metrics", type=comma_list, metavar="A,B", help="any, such as rouge,readability")
+    add("--model", type=_metric_and_model, action="append", default=[], metavar=other)
 
 
 def _metric_and_model(text: str) -> tuple[str, str]:

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from layscore.errors import SetupError, SubmissionError, note, report_refusal
+from layscore.errors import SetupError, SubmissionError, note, refusal, report_refusal
 from layscore.files import locked, require_free
 from layscore.inputs.candidates import Source, group_sources, split_source
 from layscore.inputs.types import InputRules, References, Submission
@@ -16,7 +16,6 @@ from layscore.results import folder, runs
 from layscore.results.result import Result
 from layscore.scoring.scorer import Scorer
 from layscore.scoring.signing import references_hash, submission_hash
-from layscore.wording import refusal
 
 
 @dataclass(eq=False)

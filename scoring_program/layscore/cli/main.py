@@ -44,9 +44,7 @@ class _Parser(argparse.ArgumentParser):
 
 def main(argv: Sequence[str] | None = None) -> int:
     words = list(sys.argv[1:] if argv is None else argv)
-    parser = _Parser(
-        prog="layscore", description="Score and rank summarisation shared-task submissions."
-    )
+    parser = _Parser(prog="layscore", description="Score, compare and rank summaries.")
     parser.add_argument("--version", action="version", version=f"layscore {__version__}")
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
     for name, summary in COMMANDS.items():

@@ -13,6 +13,8 @@ from layscore.runtime.runtime import DEVICES, PRECISIONS, reuse_freed_memory
 from layscore.scoring.scorer import Scorer
 from layscore.wording import visible
 
+_KEYWORDS = ("metrics", "datasets", "limit", "device", "precision", "on_invalid")
+
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
@@ -31,17 +33,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     reuse_freed_memory()
-    scorer = Scorer(
-        load_protocol(args.protocol, protocol_folder(args)),
-        metrics=args.metrics,
-        datasets=args.datasets,
-        limit=args.limit,
-        models=dict(args.model),
-        device=args.device,
-        precision=args.precision,
-        cache=args.cache or not args.no_cache,
-        on_invalid=args.on_invalid,
-    )
+    options = {name: getattr(args, name) for name in _KEYWORDS}
+    options |= {"models": dict(args.model), "cache": args.cache or not args.no_cache}
+    scorer = Scorer(load_protocol(args.protocol, protocol_folder(args)), **options)
     references, rules = load_inputs(args, scorer.rules, need_reference=scorer.reads_references)
     batch = Batch(scorer, references, rules, args.out)
     with console.showing_log():

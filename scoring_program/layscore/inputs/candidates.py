@@ -8,13 +8,13 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, Union
 
-from layscore.errors import Problem
+from layscore.errors import Problem, refusal
 from layscore.inputs import limits
 from layscore.inputs.records import File, ending_of, split_name
 from layscore.inputs.text import as_refusal, foreign_format
 from layscore.inputs.types import InputRules, Notice, References
 from layscore.inputs.uploads import Upload, read_bytes
-from layscore.wording import first_few, printable, refusal
+from layscore.wording import first_few, printable
 
 Source = Union[str, Path]  # a folder, a zip, FILE or DATASET=FILE
 # By dataset its files, where a path is that of its references, or its list.

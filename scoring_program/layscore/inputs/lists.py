@@ -7,11 +7,11 @@ from collections.abc import Iterable, Mapping, Sequence, Set
 from pathlib import Path
 from typing import Any
 
-from layscore.errors import Problem, SetupError
+from layscore.errors import Problem, SetupError, refusal
 from layscore.inputs.submission import assemble
 from layscore.inputs.types import Example, InputRules, References, Submission
 from layscore.inputs.unusable import are_tokens
-from layscore.wording import counted, first_few, refusal
+from layscore.wording import counted, first_few
 
 
 def as_path(given: object) -> Path | None:

@@ -8,13 +8,13 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from layscore.errors import Problem, SubmissionError
+from layscore.errors import Problem, SubmissionError, refusal
 from layscore.inputs.candidates import Found, Source, find_files
 from layscore.inputs.records import File
 from layscore.inputs.summaries import Summaries
 from layscore.inputs.types import DatasetRules, InputRules, References, Submission
 from layscore.inputs.unusable import oversized
-from layscore.wording import counted, refusal
+from layscore.wording import counted
 
 
 def read_submission(

@@ -10,8 +10,8 @@ from typing import NamedTuple
 
 from charset_normalizer import from_bytes
 
-from layscore.errors import SetupError
-from layscore.wording import printable, refusal
+from layscore.errors import SetupError, refusal
+from layscore.wording import printable
 
 SAVE_AS_TEXT = "Save it as plain UTF-8 text."
 

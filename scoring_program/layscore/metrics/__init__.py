@@ -8,22 +8,12 @@ import pkgutil
 from importlib import import_module
 
 from layscore.inputs.types import Evidence, Pair
-from layscore.metrics._interface import (
-    Column,
-    Context,
-    Direction,
-    Metric,
-    ModelOptions,
-    Scored,
-    column,
-)
+from layscore.metrics._interface import Column, Context, Metric, ModelOptions, Scored, column
 from layscore.metrics._outside import installed_metrics, load_installed
 from layscore.schema import Record
 
-__all__ = [
-    "Column", "Context", "Direction", "Evidence", "Metric", "ModelOptions", "Pair", "Record",
-    "Scored", "column", "load_metric",
-]  # fmt: skip
+__all__ = ["Column", "Context", "Evidence", "Metric", "ModelOptions", "Pair", "Record", "Scored"]
+__all__ += ["column", "load_metric"]
 
 
 def builtin_metrics() -> list[str]:

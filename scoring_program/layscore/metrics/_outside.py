@@ -18,12 +18,7 @@ from layscore.metrics._interface import Context, Metric, Scored, column
 from layscore.schema import Record
 
 _MEMBERS = ("Options", "OUTPUTS", "LIBRARIES", "READS_SOURCE", "score")
-_TEXTS = {
-    "summary": "summary",
-    "reference": "reference",
-    "references": "references",
-    "article": "source",
-}
+_TEXTS = ("summary", "reference", "references", "article")
 
 
 def installed_metrics() -> dict[str, EntryPoint]:
@@ -103,16 +98,14 @@ class FunctionMetric:
             code = inspect.getsource(inner if inspect.isroutine(inner) else type(inner))
         except (OSError, TypeError):  # typed at a prompt
             code = self.name
-        bound = {
-            **getattr(function, "keywords", {}),
-            **dict(enumerate(getattr(function, "args", ()))),
-        }
-        code += repr({k: v for k, v in bound.items() if isinstance(v, str | Real)})
+        bound = [*getattr(function, "args", ()), *getattr(function, "keywords", {}).values()]
+        code += repr([value for value in bound if isinstance(value, str | Real)])
         self.VERSION = hashlib.sha256(code.encode()).hexdigest()[:8]
 
     def score(self, pairs: Sequence[Pair], options: Record, context: Context) -> Iterator[Scored]:
         for pair in pairs:
-            texts = {name: getattr(pair, _TEXTS[name]) for name in {"summary", *self._reads}}
+            given = pair.summary, pair.reference, list(pair.references), pair.source
+            texts = {n: text for n, text in zip(_TEXTS, given, strict=True) if n in self._reads}
             if not hasattr(value := self._function(**texts), "__float__"):
                 raise SetupError(f"{self.name} returned {type(value).__name__}. Return a number.")
             yield Scored({"value": float(value)})

@@ -43,9 +43,7 @@ def load_input_rules(
 ) -> InputRules:
     """The same protocol's rules for reading, without importing a metric of its own."""
     with _found(choice, references) as path:
-        fields = {
-            name: value for name, value in _read(path)[0].items() if name in Inputs.model_fields
-        }
+        fields = {k: v for k, v in _read(path)[0].items() if k in Inputs.model_fields}
         return Inputs.parse(fields).input_rules(datasets)
 
 
@@ -70,10 +68,9 @@ def _builtin(path: Path) -> Protocol:
 
 def _parse(path: Path, named: bool) -> Protocol:
     data, own = _read(path)
+    data |= {"folder": path.parent, "named_by_user": named}
     try:
-        return Protocol.parse(
-            _with_columns(data | {"folder": path.parent, "named_by_user": named}, own)
-        )
+        return Protocol.parse(_with_columns(data, own))
     except LookupError as error:
         raise ValueError(f"metrics: {error.args[0]}") from None
 
@@ -107,14 +104,9 @@ def _inherited(own: dict[str, Any]) -> dict[str, Any]:
 
 def _with_columns(data: dict[str, Any], own: dict[str, Any]) -> dict[str, Any]:
     """Spell out the columns that are given by key, and add those of the file's other metrics."""
-    metrics, given, aspects = (
-        data.get("metrics", {}),
-        data.get("columns", []),
-        data.get("aspects", {}),
-    )
-    if not (
-        isinstance(given, list) and all(isinstance(x, dict) for x in (aspects, *metrics.values()))
-    ):
+    metrics, aspects = data.get("metrics", {}), data.get("aspects", {})
+    are_mappings = all(isinstance(field, dict) for field in (aspects, *metrics.values()))
+    if not (isinstance(given := data.get("columns", []), list) and are_mappings):
         return data  # validation names the field
     draft = Protocol.model_construct(None, **data | {"columns": ()})
     columns = tuple(_spelt_out(column, index, draft) for index, column in enumerate(given))
@@ -134,9 +126,7 @@ def _spelt_out(given: Any, index: int, draft: Protocol) -> Column:
         names = dict.fromkeys([*draft.metrics, *builtin_metrics()])
         defaults = (column for name in names for column in draft.default_columns(name))
         if not (usual := next((c for c in defaults if c.key == fields.get("key")), None)):
-            raise ValueError(
-                f"columns.{index}: no metric has this key; give its title and direction"
-            )
+            raise ValueError(f"columns.{index}: no metric has this key; add title and direction")
         if (fields.get("scale"), usual.scale) == (1, 100):  # as a fraction
             ends = usual.range and [end and end / 100 for end in usual.range]
             fields = {"range": ends, "decimals": usual.decimals + 2} | fields

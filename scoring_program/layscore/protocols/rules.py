@@ -10,7 +10,8 @@ from pydantic import Field, StringConstraints, model_validator
 
 from layscore.errors import SetupError
 from layscore.inputs.types import DatasetRules, InputRules
-from layscore.metrics import Column, Direction, Metric, ModelOptions, builtin_metrics, load_metric
+from layscore.metrics import Column, Metric, ModelOptions, builtin_metrics, load_metric
+from layscore.metrics._interface import Direction
 from layscore.metrics._outside import load_module
 from layscore.schema import Record
 
@@ -76,6 +77,7 @@ class Inputs(Record):
             self.lowercase,
             left_out=tuple(rules for rules in every if rules.name not in wanted),
             compose_accents=self.compose_accents,
+            takes_wordless=self.any_metrics,
         )
 
 

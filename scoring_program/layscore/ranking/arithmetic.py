@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from layscore.metrics import Direction
+from layscore.metrics._interface import Direction
 from layscore.protocols.rules import Protocol
 from layscore.results.resampling import Floats
 

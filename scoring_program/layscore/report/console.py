@@ -4,6 +4,7 @@ import contextlib
 import logging
 import sys
 import time
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 
 from tabulate import tabulate
@@ -57,12 +58,10 @@ def show_progress(results: Iterable[Scored], label: str, total: int) -> Iterator
 
 def show_warnings(results: Mapping[str, Result], named: bool = False) -> None:
     """A kind of warning that several runs share is shown once."""
-    kinds: dict[tuple[str, str], dict[str, list[Notice]]] = {}
+    kinds: dict[object, dict[str, list[Notice]]] = defaultdict(lambda: defaultdict(list))
     for name, result in results.items():
         for warning in result.warnings:
-            kinds.setdefault((warning.code, warning.dataset), {}).setdefault(name, []).append(
-                warning
-            )
+            kinds[warning.code, warning.dataset][name].append(warning)
     for runs in kinds.values():
         first, *others = runs
         for warning in runs[first]:

@@ -71,10 +71,7 @@ def result_files(result: Result, page: str | None, run: RunRecord | None = None)
         TEXTS: result.texts and texts_file(result.texts),
         PAGE: page,
         EXAMPLES: _examples_csv(result),
-        **{
-            f"{name}_{SCORES}": _scores_text(result, d.scores)
-            for name, d in result.datasets.items()
-        },
+        **{f"{n}_{SCORES}": _scores_text(result, d.scores) for n, d in result.datasets.items()},
         SCORES: _scores_text(result, result.scores),
     }
     return {name: content for name, content in files.items() if isinstance(content, str)}

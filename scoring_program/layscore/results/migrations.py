@@ -8,11 +8,9 @@ _SAME_RULES = {"901c82894abfe69d": "3479872e90655683"}
 
 def migrated_result(data: dict[str, Any]) -> dict[str, Any]:
     signature = data.get("signature")
-    if isinstance(signature, dict) and (
-        same := _SAME_RULES.get(str(signature.get("protocol_hash")))
-    ):
-        signature = signature | {"protocol_hash": same}
-    return {"format": 1} | data | {"signature": signature}
+    if isinstance(signature, dict) and str(signature.get("protocol_hash")) in _SAME_RULES:
+        signature["protocol_hash"] = _SAME_RULES[signature["protocol_hash"]]
+    return {"format": 1} | data
 
 
 def migrated_texts(line: dict[str, Any]) -> dict[str, Any]:

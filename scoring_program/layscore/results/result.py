@@ -15,7 +15,8 @@ from pydantic import Field, FiniteFloat
 
 from layscore.errors import SetupError
 from layscore.inputs.types import Evidence, Notice
-from layscore.metrics import Column, Direction, Metric, load_metric
+from layscore.metrics import Column, Metric, load_metric
+from layscore.metrics._interface import Direction
 from layscore.protocols.rules import Overall
 from layscore.results.migrations import migrated_result
 from layscore.results.resampling import TAIL, CorpusColumn, Floats, Sample

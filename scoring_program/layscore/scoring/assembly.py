@@ -61,26 +61,17 @@ def assemble(
 def _examples(
     examples: Sequence[Example], scored: Mapping[str, Sequence[Scored]], columns: Sequence[Column]
 ) -> Examples:
-    results = {column.key: scored[column.metric or ""] for column in columns}
-    evidence = [
-        _placed(
-            example.summary, [replace(e, metric=m) for m in scored for e in scored[m][row].evidence]
-        )
-        for row, example in enumerate(examples)
-    ]
-    statistics = {
-        key: [r.statistics for r in rs] for key, rs in results.items() if rs[0].statistics
-    }
-    return Examples.parse(
-        {
-            "ids": tuple(example.id for example in examples),
-            "values": {
-                c.key: [r.values[c.output or ""] * c.scale for r in results[c.key]] for c in columns
-            },
-            "statistics": statistics or None,
-            "evidence": tuple(evidence) if any(evidence) else None,
-        }
-    )
+    values, statistics, evidence = {}, {}, []
+    for column in columns:
+        results = scored[column.metric or ""]
+        values[column.key] = tuple(r.values[column.output or ""] * column.scale for r in results)
+        if results[0].statistics:
+            statistics[column.key] = tuple(result.statistics for result in results)
+    for row, example in enumerate(examples):
+        items = [replace(item, metric=m) for m in scored for item in scored[m][row].evidence]
+        evidence.append(_placed(example.summary, items))
+    ids, found = tuple(e.id for e in examples), tuple(evidence) if any(evidence) else None
+    return Examples(ids=ids, values=values, statistics=statistics or None, evidence=found)
 
 
 def _placed(summary: str, evidence: Sequence[Evidence]) -> tuple[Evidence, ...]:
@@ -127,7 +118,6 @@ def _remarks(
 
 def notices(code: str, dataset: str, concerned: Sequence[bool], fate: str) -> list[Notice]:
     places = tuple(itertools.compress(itertools.count(1), concerned))
-    message = (
-        f"{len(places):,} of {len(concerned):,} summaries {fate} (numbers {first_few(places)})."
-    )
+    share, first = f"{len(places):,} of {len(concerned):,}", first_few(places)
+    message = f"{share} summaries {fate} (numbers {first})."
     return [Notice(code, dataset, message, places, places)] if places else []

@@ -6,11 +6,11 @@ from dataclasses import replace
 from pathlib import Path
 
 from layscore.errors import SetupError
-from layscore.inputs.types import Example, Submission
-from layscore.metrics import Column, ModelOptions
+from layscore.inputs.types import Example, Pair, Submission
+from layscore.metrics import Column
 from layscore.metrics._interface import reads_references
 from layscore.metrics._outside import FunctionMetric
-from layscore.protocols.rules import Protocol, key_fault
+from layscore.protocols.rules import Protocol
 from layscore.scoring.assembly import notices
 
 MetricChoice = str | Callable[..., float]
@@ -23,14 +23,10 @@ def choose(
     chosen = [m.strip().lower() if isinstance(m, str) else FunctionMetric(m) for m in metrics]
     names = [m if isinstance(m, str) else m.name for m in chosen]
     functions = {m.name: m for m in chosen if isinstance(m, FunctionMetric)}
-    for name in functions:
-        others = [*names[: names.index(name)], *names[names.index(name) + 1 :]]
-        if fault := key_fault(name, [*others, *protocol.metric_names]):
-            raise SetupError(f"Rename the function: {fault}.")
+    if twice := [name for name in functions if [*names, *protocol.metric_names].count(name) > 1]:
+        raise SetupError(f"Two metrics are called {twice[0]}. Rename the function.")
     if beyond := [c.key for c in protocol.columns if not c.metric and c.key.lower() in names]:
-        raise SetupError(
-            f"layscore cannot compute {', '.join(beyond)}: it has no metric. Leave it out."
-        )
+        raise SetupError(f"layscore cannot compute {', '.join(beyond)}, which no metric gives.")
     try:
         protocol = protocol.model_copy(update={"functions": functions}).with_metrics(names)
         for metric, model in models.items():
@@ -45,15 +41,10 @@ def choose(
 
 
 def _with_model(protocol: Protocol, metric: str, model: str) -> Protocol:
-    usuals = {
-        m: o.model
-        for m in protocol.metric_names
-        if isinstance(o := protocol.options(m), ModelOptions)
-    }
-    if (usual := usuals.get(metric)) is None:
+    usual = metric in protocol.metric_names and getattr(protocol.options(metric), "model", None)
+    if not usual:
         raise SetupError(
-            f"The protocol {protocol.name} runs no model for {metric}. "
-            f"It does for: {', '.join(usuals) or 'no metric'}."
+            f"{protocol.name} runs no model for {metric}. Check --model and --metrics."
         )
     folder = Path(model).expanduser().absolute()
     choice: str | dict[str, str] = model
@@ -73,22 +64,14 @@ def require_texts(protocol: Protocol, metrics: Sequence[str], submission: Submis
     single = [m for m in readers if not getattr(protocol.metric(m), "SEVERAL_REFERENCES", False)]
     of_articles = [m for m in metrics if protocol.metric(m).READS_SOURCE]
     for dataset, examples in submission.examples.items():
+        several = [bool(example.other_references) for example in examples]
+        bare = [not example.source.strip() for example in examples]
         is_cluster = [dataset in submission.references.clustered]
         for concerned, faulty, fault, remedy in [
             (readers, [not e.reference for e in examples], "no reference", "Give --references"),
-            (
-                single,
-                [bool(e.other_references) for e in examples],
-                "several references",
-                "Give one",
-            ),
+            (single, several, "several references", "Give one each"),
             (of_articles, is_cluster, "clusters of articles", "Join each into a field `article`"),
-            (
-                of_articles,
-                [not e.source.strip() for e in examples],
-                "no article",
-                "Give --articles",
-            ),
+            (of_articles, bare, "no article", "Give --articles"),
         ]:
             if concerned and any(faulty):
                 others = ",".join(m for m in metrics if m not in concerned)
@@ -103,10 +86,13 @@ def composed(submission: Submission) -> Submission:
     """With accents and their letters as single characters, where the protocol allows."""
     if not submission.rules.compose_accents:
         return submission
-    examples = {
-        name: tuple(changed(e, lambda text: unicodedata.normalize("NFC", text)) for e in found)
-        for name, found in submission.examples.items()
-    }
+
+    def compose(example: Example) -> Example:
+        texts = example.summary, example.source, *example.references
+        summary, source, first, *others = (unicodedata.normalize("NFC", text) for text in texts)
+        return replace(example, **vars(Pair(summary, first, source, tuple(others))))
+
+    examples = {name: tuple(map(compose, found)) for name, found in submission.examples.items()}
     return replace(submission, examples=examples)
 
 
@@ -124,12 +110,3 @@ def as_scored(submission: Submission) -> Submission:
             warnings += notices("token-limit", name, cut, fate)
         examples[name] = tuple(replace(e, summary=t) for e, t in zip(found, texts, strict=True))
     return replace(submission, examples=examples, warnings=tuple(warnings))
-
-
-def changed(example: Example, change: Callable[[str], str]) -> Example:
-    summary, source, first, *others = map(
-        change, (example.summary, example.source, *example.references)
-    )
-    return replace(
-        example, summary=summary, source=source, reference=first, other_references=(*others,)
-    )

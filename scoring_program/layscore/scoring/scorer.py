@@ -1,6 +1,6 @@
 """`Scorer` and `evaluate`. The command line and the platform start here too."""
 
-import os
+import itertools
 import sys
 from collections.abc import Iterable, Mapping, Sequence
 from numbers import Integral
@@ -28,7 +28,7 @@ from layscore.scoring.memory import LastCallCache
 from layscore.scoring.preparing import MetricChoice, as_scored, choose, composed, require_texts
 from layscore.scoring.signing import sign
 
-Location = str | os.PathLike[str]
+Location = str | Path
 Texts = Location | Iterable[Any] | Mapping[str, Iterable[Any]]
 Part = tuple[Any, str, str]  # any label, a dataset and a metric
 
@@ -65,8 +65,7 @@ class Scorer:
         self.runtime = Runtime(device, precision, cache)
         self._contexts: dict[object, Context] = {}
         if protocol is not None:  # a slip must not wait for the first epoch's end
-            named = protocol if isinstance(protocol, str | Protocol) else Path(protocol)
-            self._adopt(named if isinstance(named, Protocol) else load_protocol(named))
+            self._adopt(protocol if isinstance(protocol, Protocol) else load_protocol(protocol))
 
     def _adopt(self, declared: Protocol) -> None:
         self._declared = declared
@@ -153,9 +152,8 @@ class Scorer:
         scored, results = self.run(work, progress, keep_models), []
         for number, (given, ready) in enumerate(zip(submissions, prepared, strict=True)):
             own = {d: {m: scored[number, d, m] for m in self.metrics} for d in given.examples}
-            results.append(
-                assemble(self.protocol, self.columns, self.signature(given), given, ready, own)
-            )
+            signature = self.signature(given)
+            results.append(assemble(self.protocol, self.columns, signature, given, ready, own))
         return results
 
     def run(
@@ -188,13 +186,10 @@ class Scorer:
         return self._contexts[metric, name, base]
 
     def signature(self, submission: Submission) -> Signature:
-        every = (
-            (m, d, self.context(d, m).model) for m in self.metrics for d in submission.examples
-        )
-        models = {(metric, dataset): model for metric, dataset, model in every if model}
-        return sign(
-            self.protocol, self._declared, self.columns, models, submission, self.runtime.precision
-        )
+        parts = itertools.product(self.metrics, submission.examples)
+        models = {(m, d): model for m, d in parts if (model := self.context(d, m).model)}
+        precision = self.runtime.precision
+        return sign(self.protocol, self._declared, self.columns, models, submission, precision)
 
     def close(self) -> None:
         """Free the models and all else that was kept. A later call loads them again."""
@@ -213,21 +208,15 @@ class Scorer:
     def __getstate__(self) -> dict[str, Any]:
         return vars(self) | {"_contexts": {}}
 
-    def __repr__(self) -> str:
-        name = None if self._follows_references else self.protocol.name
-        return f"Scorer(protocol={name!r}, metrics={self._choices[0] or None!r})"
-
 
 def evaluate(
     submission: Texts,
     references: Texts | None = None,
-    *,
     articles: Texts | None = None,
-    protocol: Location | None = None,
     **options: Any,
 ) -> Result:
     """One call of a `Scorer` with these options. It frees each model as soon as it is done."""
-    scorer = Scorer(protocol, **options)
+    scorer = Scorer(**options)
     return scorer.score_all([scorer.read(submission, references, articles)])[0]
 
 

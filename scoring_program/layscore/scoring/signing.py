@@ -91,9 +91,8 @@ def unofficial_reasons(
     official["compose_accents"] = standard.compose_accents
     free = ("metrics", "columns") if standard.any_metrics else ("metrics",)
     changed = [field for field in ours if field not in free and ours[field] != official[field]]
-    return reasons + [
-        f"the field {f} differs from that of the built-in {standard.name}" for f in changed
-    ]
+    differs = f"differs from that of the built-in {standard.name}"
+    return reasons + [f"the field {field} {differs}" for field in changed]
 
 
 def _bypasses_folder(protocol: Protocol, declared: Protocol, metric: str) -> bool:

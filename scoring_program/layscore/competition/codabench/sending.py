@@ -12,9 +12,9 @@ import yaml
 
 from layscore.competition.codabench.site import Refused, Site
 from layscore.competition.manifest import MANIFEST
-from layscore.errors import SetupError, note
+from layscore.errors import SetupError, note, refusal
 from layscore.files import write_zip
-from layscore.wording import printable, refusal
+from layscore.wording import printable
 
 # Seconds. The site gives up unpacking after an hour, and takes the scores just after "Finished".
 _UNPACKING, _SCORING, _SCORES = 3600, 12 * 3600, 120
