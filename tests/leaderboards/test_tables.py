@@ -106,7 +106,7 @@ def test_a_missing_score_is_named_and_never_zero(rank_text, row, after):
         (f"PLOS\n{HEADER}{ROWS}\neLife\n{HEADER}a,1,2,3\n", "b .*no scores for elife"),
         (f"PLOS\n{HEADER}{ROWS}{ROWS}", "a already has plos scores"),
         ('{"a": {"ROUGE1": 1', "not valid JSON"),
-        ('{"a": {"ROUGE1": 1}, "a": {"ROUGE1": 2}}', "'a' appears twice"),
+        ('{"a": {"ROUGE1": 1}, "a": {"ROUGE1": 2}}', "repeated: 'a'"),
         ('{"": {"ROUGE1": 1}}', "has no name"),
         ('{"dev": {"a": {"FKGL": 1}}, "test": {"a": {"FKGL": 2}}}', "'dev' are nested too deep"),
         ("ROUGE1: 1\nFKGL: 2\nROUGE1: 3\n", "a key appears twice"),

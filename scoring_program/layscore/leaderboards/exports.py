@@ -7,9 +7,9 @@ import re
 import zipfile
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
-from typing import Any, Literal, Self
+from typing import Any, Literal, NamedTuple, Self
 
 from pydantic import AwareDatetime
 
@@ -72,8 +72,7 @@ class Origin(Record):
         )
 
 
-@dataclass(frozen=True)
-class ExportEntry:
+class ExportEntry(NamedTuple):
     """One submission. Where `origin.lost` says why, `upload` is empty or absent."""
 
     folder_name: str

@@ -96,8 +96,12 @@ def _recognise(data: Any, source: str, labels: Labels, notes: list[str]) -> Iter
     elif {"headers", "scores"} <= fields:
         yield from _codalab_boards(records, source, labels)
     elif not isinstance(data, Mapping):
-        table = _as_rows(data, source) if fields else data
-        yield from table_entries([sheets.of_rows(table, source)], source, labels, notes)
+        if fields:  # records, which may differ in their fields
+            header = list(dict.fromkeys(field for record in data for field in _flat(record)))
+            with as_setup_error(source, sheets.KEEP_LESS):
+                check_count(len(header) * len(data), sheets.MAX_CELLS, "cells")
+            data = [header, *(map(_flat(record).get, header) for record in data)]
+        yield from table_entries([sheets.of_rows(data, source)], source, labels, notes)
     elif isinstance(data.get("ranking"), list):  # our own
         rows = _recognise(data["ranking"], source, labels, notes)
         yield from (replace(row, unofficial=tuple(data.get("unofficial", ()))) for row in rows)
@@ -120,14 +124,6 @@ def _recognise(data: Any, source: str, labels: Labels, notes: list[str]) -> Iter
 
 def _flat(record: Mapping[Any, Any]) -> Mapping[Any, Any]:
     return {**record, **record["scores"]} if isinstance(record.get("scores"), Mapping) else record
-
-
-def _as_rows(records: list[Any], source: str) -> list[list[Any]]:
-    records = list(map(_flat, records))
-    fields = list(dict.fromkeys(field for record in records for field in record))
-    with as_setup_error(source, sheets.KEEP_LESS):
-        check_count(len(fields) * len(records), sheets.MAX_CELLS, "cells")
-    return [fields, *([record.get(field) for field in fields] for record in records)]
 
 
 def _inner_table(data: Mapping[Any, Any], labels: Labels) -> Any:

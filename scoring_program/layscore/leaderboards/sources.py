@@ -3,7 +3,7 @@
 import os
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -22,7 +22,7 @@ from layscore.leaderboards.sheets import KEEP_LESS
 from layscore.results.folder import REFUSAL, RUN, SCORES, is_copy
 from layscore.results.result import RESULT, Result
 from layscore.results.runs import distinct_names
-from layscore.wording import first_few, natural_key
+from layscore.wording import natural_key
 
 PathLike = str | os.PathLike[str]
 Sources = PathLike | Sequence[Any] | Mapping[Any, Result | Mapping[str, float]]
@@ -105,16 +105,14 @@ def _open_paths(paths: list[Path], notes: list[str]) -> Found:
             tables.append(path)
         for folder, files in inside.items():
             folders.setdefault(folder.resolve(), (folder, {}))[1].update(files)
-    for (folder, files), name in zip(folders.values(), _names(folders), strict=True):
-        yield from _open_submission(Entry(name, str(folder), folder=folder), files)
+    for (folder, files), name in zip(
+        folders.values(), distinct_names([*folders], "/"), strict=True
+    ):
+        yield from _open_submission(Entry(clean(name), str(folder), folder=folder), files)
     for path in {table.resolve(): table for table in tables}.values():
         with as_setup_error(path, "Download it again."):
             is_zip = path.is_file() and is_zipfile(path)
             yield from _open_zip(path, notes) if is_zip else [_open_file(path, _read(path))]
-
-
-def _names(folders: Iterable[Path]) -> list[str]:
-    return list(map(clean, distinct_names(list(folders), "/")))
 
 
 def _read(path: Path) -> bytes:
@@ -163,7 +161,7 @@ def _submission_folders(folders: dict[Path, Files], notes: list[str]) -> dict[Pa
     unread = [f / name for f in lists - {*scored} for name in folders[f] if name.endswith(_TABLES)]
     empty = folders.keys() - found.keys() - above
     unread += (f for f in empty if f.parent in lists and _REPORTS.isdisjoint(folders[f]))
-    _note_unread(unread, notes)
+    notes += (f"{path} not read: it lies beside folders of scores." for path in sorted(unread))
     return found
 
 
@@ -176,12 +174,8 @@ def _tables_among(folder: Path, names: Files, notes: list[str]) -> list[Path]:
     tables = [folder / name for name in names if name.lower().endswith(_TABLES)]
     if not (tables := tables or [path for path in others if path.suffix == ".md"]):
         raise SetupError(f"{folder} holds no {RESULT}, {SCORES} or score table. Check the path.")
-    _note_unread([path for path in others if path not in tables], notes)
+    notes += (f"{path} not read: it lies beside tables." for path in others if path not in tables)
     return tables
-
-
-def _note_unread(unread: list[Path], notes: list[str]) -> None:
-    notes += [f"{first_few(sorted(unread))} not read, beside other scores."] if unread else []
 
 
 def _text(content: bytes, source: Path) -> str:
@@ -230,9 +224,9 @@ def _open_zip(path: Path, notes: list[str]) -> Found:
         elif exports.codabench_members(archive):
             raise SetupError(f"{path} holds only uploads. Run `layscore score` on it first.")
         elif found := _submission_folders(folders := _zipped(archive, path), notes):
-            names = _names(found) if len(found) > 1 else [clean(path.stem)]
+            names = distinct_names([*found], "/") if len(found) > 1 else [path.stem]
             for (folder, files), name in zip(found.items(), names, strict=True):
-                yield from _open_submission(Entry(name, str(folder)), files)
+                yield from _open_submission(Entry(clean(name), str(folder)), files)
         elif tables := [f / n for f in folders for n in folders[f] if n.lower().endswith(_SHEETS)]:
             yield from (_open_file(table, folders[table.parent][table.name]()) for table in tables)
         else:

@@ -1,9 +1,4 @@
-"""Steps 3 and 4 of the ranking, on one table or on a stack of them at once.
-
-normalised = (score - min) / (max - min), over the entries; 1 - that for a column that runs
-against its aspect. On fixed scales it is (score - worst) / (best - worst), from the column's
-anchors, and clipped to 0..1. An aspect's score is the mean of its columns.
-"""
+"""The rule of docs/ranking.md, on one table or on a stack of them at once."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -27,7 +22,6 @@ class Placings(NamedTuple):
     """Axes: any leading ones, then entries, then columns or aspects where there are any."""
 
     normalised: Floats
-    constant: NDArray[np.bool_]  # by column
     aspect_scores: Floats
     aspect_places: Places
     overall: Floats
@@ -41,27 +35,22 @@ def aspect_directions(protocol: Protocol) -> dict[str, Direction]:
     return protocol.aspects
 
 
-def _between_extremes(by_column: Floats, protocol: Protocol) -> tuple[Floats, NDArray[np.bool_]]:
+def _normalise(by_column: Floats, protocol: Protocol) -> Floats:
+    if protocol.overall.rule == "fixed_scales":
+        worst, best = np.array([column.anchors for column in protocol.columns]).T[..., None]
+        return np.asarray(np.clip((by_column - worst) / (best - worst), 0, 1) + 0.0)  # never -0.0
     low, high = by_column.min(axis=-1, keepdims=True), by_column.max(axis=-1, keepdims=True)
     constant = high - low <= CONSTANT * np.maximum(np.abs(low), np.abs(high))
     normalised = (by_column - low) / np.where(constant, np.inf, high - low)
-    for index, column in enumerate(protocol.columns):
-        if column.direction != protocol.aspects[column.aspect]:
-            normalised[..., index, :] = ~constant[..., index, :] - normalised[..., index, :]
-    return normalised, constant[..., 0]
-
-
-def _between_anchors(by_column: Floats, protocol: Protocol) -> tuple[Floats, NDArray[np.bool_]]:
-    worst, best = np.array([column.anchors for column in protocol.columns]).T[..., None]
-    normalised = np.clip((by_column - worst) / (best - worst), 0, 1) + 0.0  # never -0.0
-    return normalised, np.zeros(by_column.shape[:-1], dtype=bool)
+    flipped = np.array([[c.direction != protocol.aspects[c.aspect]] for c in protocol.columns])
+    return np.where(flipped & ~constant, 1 - normalised, normalised)
 
 
 def work_out(scores: Floats, protocol: Protocol) -> Placings:
     """Rank `scores`, whose last two axes are entries and the protocol's columns."""
     by_column = np.ascontiguousarray(np.swapaxes(scores, -1, -2))  # reductions run along rows
     fixed = protocol.overall.rule == "fixed_scales"
-    normalised, constant = (_between_anchors if fixed else _between_extremes)(by_column, protocol)
+    normalised = _normalise(by_column, protocol)
 
     def best_first(merit: Floats) -> Places:
         # On a grid, a third entry cannot come between two close ones and so tie all three.
@@ -89,7 +78,7 @@ def work_out(scores: Floats, protocol: Protocol) -> Placings:
             places = place(places * (overall.shape[-1] + 1.0) + within)
     by_entry = (np.swapaxes(a, -1, -2) for a in (normalised, aspect_scores, aspect_places))
     normalised, aspect_scores, aspect_places = by_entry
-    return Placings(normalised, constant, aspect_scores, aspect_places, overall, places)
+    return Placings(normalised, aspect_scores, aspect_places, overall, places)
 
 
 def place(costs: Floats) -> Places:

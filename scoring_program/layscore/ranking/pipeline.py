@@ -20,7 +20,7 @@ from layscore.ranking import uncertainty
 from layscore.ranking.arithmetic import Placings, work_out
 from layscore.ranking.columns import choose_columns, choose_protocol
 from layscore.ranking.flags import TRICK, near_copies, warning_flags
-from layscore.ranking.standings import AspectStanding, Ranking, Resampling, Standing
+from layscore.ranking.standings import AspectStanding, Ranking, Standing
 from layscore.wording import first_few
 
 
@@ -98,7 +98,7 @@ def rank(
         decisions=decisions,
         left_out=tuple(left_out),
         podium_changes=tuple(uncertainty.podium_changes(competing, placings, labels, rules)),
-        bootstrap=Resampling(resamples, seed) if resamples and not lacking else None,
+        bootstrap={"resamples": resamples, "seed": seed} if resamples and not lacking else None,
         notes=tuple(dict.fromkeys(map(clean, notes))),
         flags=(*copies, *flags),
         without_texts=tuple(without_texts),
@@ -116,7 +116,8 @@ def _notes(entries: list[Entry], placings: Placings, protocol: Protocol) -> Iter
             yield f"{entry.handle} counts, though {entry.note}. If it should not, --exclude it."
         if entry.rerun_of not in (None, entry.submission):
             yield f"{entry.handle} is a re-run of #{entry.rerun_of}, and counts at that one's time."
-    if constant := [protocol.keys[index] for index in np.flatnonzero(placings.constant)]:
+    is_zero = ~placings.normalised.any(axis=0) & (protocol.overall.rule != "fixed_scales")
+    if constant := [protocol.keys[index] for index in np.flatnonzero(is_zero)]:
         yield f"All entries are equal in {', '.join(constant)}, which gives 0 to all."
     for column in protocol.columns if protocol.overall.rule == "fixed_scales" else ():
         low, high = sorted(column.anchors or ())

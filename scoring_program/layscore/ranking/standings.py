@@ -67,12 +67,6 @@ class Standing:
 
 
 @dataclass(frozen=True)
-class Resampling:
-    resamples: int
-    seed: int
-
-
-@dataclass(frozen=True)
 class PodiumChange:
     """The podium with `removed` merely struck out, and after ranking again without it."""
 
@@ -102,7 +96,7 @@ class Ranking:
     decisions: Decisions
     left_out: tuple[LeftOut, ...]
     podium_changes: tuple[PodiumChange, ...]
-    bootstrap: Resampling | None
+    bootstrap: dict[str, int] | None  # its resamples and its seed
     notes: tuple[str, ...]
     guests: tuple[Standing, ...]  # each from a ranking of the competing entries and itself
     flags: tuple[Flag, ...]

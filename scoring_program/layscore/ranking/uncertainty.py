@@ -5,7 +5,6 @@ from contextlib import suppress
 from functools import partial
 
 import numpy as np
-from numpy.typing import NDArray
 
 from layscore.errors import SetupError
 from layscore.leaderboards.entries import Entry
@@ -70,7 +69,13 @@ def bootstrap(
         first += (winners / winners.sum(axis=1, keepdims=True)).sum(axis=0)
     # Values that occurred, so that a place's interval has whole ends.
     ends = [int(TAIL * (resamples - 1)), resamples - 1 - int(TAIL * (resamples - 1))]
-    groups = _groups(observed, places[:, -1])
+    # Walk down the ranking until the group's leader is clearly ahead. Ties move together.
+    groups, group, leader = np.empty_like(observed), 0, None
+    for rank in np.unique(observed):
+        tied = places[observed == rank, -1]
+        if leader is None or np.mean(leader < tied.min(axis=0)) >= 1 - TAIL:
+            group, leader = group + 1, tied.max(axis=0)
+        groups[observed == rank] = group
     for row, result in enumerate(entry.result for entry in entries if entry.result):
         score_ends = np.sort(scores[row])[:, ends].astype(float).round(6).tolist()
         place_ends = np.sort(places[row])[:, ends].tolist()
@@ -79,18 +84,6 @@ def bootstrap(
         columns = {key: result.intervals[key] for key in protocol.keys}
         chance, group = float(first[row] / resamples), int(groups[row])
         yield Uncertainty(whole.rank, whole.score, columns, aspects, chance, group)
-
-
-def _groups(observed: Places, resampled: NDArray[np.int32]) -> Places:
-    """Walk down the ranking until the group's leader is clearly ahead. Ties move together."""
-    groups = np.empty_like(observed)
-    group, leader = 0, None
-    for rank in np.unique(observed):
-        tied = resampled[observed == rank]
-        if leader is None or np.mean(leader < tied.min(axis=0)) >= 1 - TAIL:
-            group, leader = group + 1, tied.max(axis=0)
-        groups[observed == rank] = group
-    return groups
 
 
 def podium_changes(

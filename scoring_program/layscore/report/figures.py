@@ -31,6 +31,8 @@ _STYLE: dict[Any, Any] = {
     "axes.spines.right": False,
     "figure.constrained_layout.use": True,
 }
+_CIRCLE = {"boxstyle": "circle,pad=0.22", "fc": INK, "ec": "white", "lw": 0.5}
+_BADGE: dict[str, Any] = {"ha": "center", "va": "center", "c": "w", "size": 6, "bbox": _CIRCLE}
 
 Figures = Iterator[tuple[str, Figure]]
 
@@ -122,12 +124,8 @@ def _trade_off(ranking: Ranking) -> Figure:
         axes.plot(*points[front].T, color=GREY, linewidth=0.8)
         axes.plot(*points[NAMED:].T, "o", color=GREY, markersize=3)
         for index, standing in reversed(list(enumerate(standings[:NAMED]))):
-            place = str(standing.rank)
-            circle = {"boxstyle": "circle,pad=0.22", "fc": INK, "ec": "white", "lw": 0.5}
             axes.plot(*points[index], "o", color=INK)
-            axes.annotate(
-                place, points[index], ha="center", va="center", c="w", size=6, bbox=circle
-            )
+            axes.annotate(str(standing.rank), points[index], **_BADGE)
         axes.margins(0.08)
         for axis, aspect in zip((axes.xaxis, axes.yaxis), pair, strict=True):
             axis.set_label_text(f"{printable(aspect)} (better →)")

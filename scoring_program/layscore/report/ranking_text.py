@@ -1,5 +1,6 @@
 """A ranking as text, in each of the formats of `layscore rank`."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 
 from layscore.protocols.rules import Protocol
@@ -63,9 +64,8 @@ def span(ends: tuple[int, int]) -> str:
 
 
 def chance(share: float) -> str:
-    if 0 < share < 0.005:
-        return "<1%"
-    return ">99%" if 0.995 <= share < 1 else f"{share:.0%}"
+    """Never rounded to a certainty."""
+    return "<1%" if 0 < share < 0.005 else ">99%" if 0.995 <= share < 1 else f"{share:.0%}"
 
 
 def ranking_table(ranking: Ranking) -> Table:
@@ -135,19 +135,6 @@ def normalised_table(ranking: Ranking) -> Table:
     return Table(titled("Normalised scores", ranking.unofficial), caption, headers, rows, (0,))
 
 
-def correlation_table(ranking: Ranking) -> Table:
-    titles = [column.title for column in ranking.protocol.columns]
-    rows = [
-        [title, *("" if value is None else f"{value:z.2f}" for value in row.values())]
-        for title, row in zip(titles, ranking.correlations.values(), strict=True)
-    ]
-    caption = (
-        f"Spearman's correlation over the {len(ranking.standings)} entries. Positive means that "
-        "two columns agree on who is better, whichever way each runs."
-    )
-    return Table("Correlation", caption, ["Column", *titles], rows, (0,))
-
-
 def removals_by_outcome(ranking: Ranking) -> dict[tuple[Podium, Podium], list[str]]:
     outcomes: dict[tuple[Podium, Podium], list[str]] = {}
     for change in ranking.podium_changes:
@@ -155,14 +142,14 @@ def removals_by_outcome(ranking: Ranking) -> dict[tuple[Podium, Podium], list[st
     return outcomes
 
 
-def flag_coverage(ranking: Ranking) -> list[str]:
+def flag_coverage(ranking: Ranking) -> Iterator[str]:
     """What the absence of a flag means."""
     unchecked, count = ranking.without_texts, len(ranking.standings) + len(ranking.guests)
-    lines = [] if ranking.flags or len(unchecked) == count else ["Nothing was flagged."]
+    if not ranking.flags and len(unchecked) < count:
+        yield "Nothing was flagged."
     if unchecked:
         who = "No entry was" if len(unchecked) == count else f"{first_few(unchecked)}: not"
-        lines.append(f"{who} checked for near copies, which needs `layscore score`'s {TEXTS}.")
-    return lines
+        yield f"{who} checked for near copies, which needs `layscore score`'s {TEXTS}."
 
 
 def must_read(ranking: Ranking) -> list[Section]:
@@ -185,13 +172,17 @@ def background(ranking: Ranking) -> list[Section]:
         f"Without {' or '.join(removed)}, the podium is {shown(after)} rather than {shown(before)}."
         for (before, after), removed in removals_by_outcome(ranking).items()
     ] or ["Removing any one entry leaves the others' podium as it is."]
-    if run := ranking.bootstrap:
-        firmness.append(f"Paired bootstrap: {run.resamples:,} resamples, seed {run.seed}. {GROUPS}")
+    if ranking.bootstrap:
+        run = "Paired bootstrap: {resamples:,} resamples, seed {seed}.".format(**ranking.bootstrap)
+        firmness.append(f"{run} {GROUPS}")
     warned = ", ".join(f"{s.label} ({len(s.warnings)})" for s in ranking.standings if s.warnings)
     warnings = [f"{warned}. The report (--out) and the JSON have them in full."] if warned else []
     return [
         ("How firm it is", firmness),
-        ("Copies, tricks and reference text", flag_coverage(ranking) if ranking.signature else []),
+        (
+            "Copies, tricks and reference text",
+            [*flag_coverage(ranking)] if ranking.signature else [],
+        ),
         ("Entries' warnings", warnings),
         ("Signature", [str(ranking.signature)] if ranking.signature else []),
     ]
