@@ -8,12 +8,11 @@ from torch import Tensor
 from torch.nn.functional import linear
 
 from layscore.errors import SetupError
-from layscore.metrics._lightning import hyperparameters
+from layscore.metrics._lightning import TensorFile, hyperparameters
 from layscore.runtime.checkpoints import Checkpoint
 from layscore.runtime.devices import inference
 from layscore.runtime.model import Ids, Model
 from layscore.runtime.runtime import Runtime
-from layscore.runtime.tensor_files import TensorFile
 
 _HIDDEN = 384
 _DESIGN = {

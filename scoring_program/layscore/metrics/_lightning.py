@@ -1,5 +1,7 @@
-"""Finding the files of LENS and AlignScore, which are Lightning checkpoints of a RoBERTa."""
+"""Finding and reading the checkpoints of LENS and AlignScore, which Lightning saved."""
 
+import zipfile
+from collections import OrderedDict
 from pathlib import Path
 from typing import Any, ClassVar
 
@@ -16,6 +18,8 @@ _ENCODERS = {
 }
 _FILES = "config.json", "tokenizer.json", "tokenizer_config.json", "vocab.json", "merges.txt"
 _CKPT = "[!.]*.ckpt"
+_LIGHTNING = ("pytorch_lightning.", "lightning.", "lightning_fabric.")
+_REMEDY = "Give the file as its authors published it, or its state_dict alone."
 
 
 class LightningOptions(ModelOptions):
@@ -74,3 +78,40 @@ def hyperparameters(tensors: Path) -> tuple[Path, dict[str, Any]]:
         return path, dict(yaml.safe_load(path.read_bytes()))
     except (OSError, yaml.YAMLError, TypeError, ValueError):
         raise SetupError(f"{path} is missing or not a YAML file. Copy LENS's own there.") from None
+
+
+class TensorFile:
+    """A torch or Lightning file, read without running its code."""
+
+    def __init__(self, model: Any) -> None:
+        import torch
+
+        self._layers, self.path = model.config.num_hidden_layers, model.checkpoint.tensors
+        try:
+            zipped = zipfile.is_zipfile(path := self.path)
+            names = torch.serialization.get_unsafe_globals_in_checkpoint(path) if zipped else []
+            # Lightning's notes on the training may name its classes. Each becomes a mapping.
+            harmless = [(OrderedDict, name) for name in names if name.startswith(_LIGHTNING)]
+            with torch.serialization.safe_globals([*harmless]):
+                stored = dict(torch.load(path, "cpu", weights_only=True, mmap=zipped))
+        except Exception:  # a damaged pickle can raise anything
+            fault = "is damaged, or holds pickled code, which layscore never runs"
+            raise SetupError(f"{self.path} {fault}. {_REMEDY}") from None
+        self._tensors: dict[str, Any] = stored.get("state_dict", stored)
+        self.hyperparameters: dict[str, Any] = stored.get("hyper_parameters", {})
+
+    def tensor(self, name: str, *shape: int) -> Any:
+        if getattr(self._tensors.get(name), "shape", None) != shape:
+            raise SetupError(f"{self.path} lacks a tensor {name} of shape {shape}. {_REMEDY}")
+        return self._tensors[name].detach().float()
+
+    def linear(self, name: str, outputs: int, inputs: int) -> tuple[Any, Any]:
+        """Copies of a layer's weight and bias, which keep no more of the file in memory."""
+        weight = self.tensor(f"{name}.weight", outputs, inputs)
+        return weight.clone(), self.tensor(f"{name}.bias", outputs).clone()
+
+    def encoder(self, prefix: str) -> dict[str, Any]:
+        """The tensors under `prefix`. transformers would drop further layers in silence."""
+        if f"{prefix}encoder.layer.{self._layers}.output.dense.bias" in self._tensors:
+            raise SetupError(f"{self.path} has more layers than its config.json describes.")
+        return {k.removeprefix(prefix): v for k, v in self._tensors.items() if k.startswith(prefix)}

@@ -12,11 +12,11 @@ from torch.nn.functional import linear
 
 from layscore.errors import SetupError
 from layscore.metrics._classifier import Encoded, PairClassifier
+from layscore.metrics._lightning import TensorFile
 from layscore.runtime.cache import content_key
 from layscore.runtime.checkpoints import Checkpoint
 from layscore.runtime.model import runs
 from layscore.runtime.runtime import Runtime
-from layscore.runtime.tensor_files import TensorFile
 
 _CACHE_VERSION = 1
 _SUMMAC_EDGES = np.r_[0, 10, 20, 30, 40, 70, 130, 370, 900:950:10, 950:1001:5] / 1000

@@ -1,7 +1,4 @@
-"""Corpus BLEU from 0 to 100, as sacreBLEU defines it: case kept, 13a tokens, exp smoothing.
-
-A dataset's score comes from its summed counts. An example's own value is only for display.
-"""
+"""Corpus BLEU from 0 to 100, as sacreBLEU defines it: case kept, 13a tokens, exp smoothing."""
 
 from collections.abc import Iterator, Sequence
 from typing import Any

@@ -1,9 +1,4 @@
-"""Entailment: how far the article bears out the summary's claims, from 0 to 1.
-
-A claim's value is an inference model's probability that it follows from the article sentences
-that match it best. The summary's is the mean over its claims, each weighted by its number of
-distinct words. A claim made several times counts once, in its weakest wording.
-"""
+"""Entailment: how far the article bears out the summary's claims, from 0 to 1."""
 
 import itertools
 import math

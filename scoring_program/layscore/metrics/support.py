@@ -1,9 +1,4 @@
-"""Support: how well the whole article backs each sentence of the summary, from 0 to 1.
-
-A sentence's value is its likelihood per token, given the three article sentences that match it
-best. The summary's is the mean over its claims, each weighted by its number of distinct words.
-A claim made several times counts once, in its weakest wording.
-"""
+"""Support: how well the whole article backs each sentence of the summary, from 0 to 1."""
 
 import functools
 import itertools

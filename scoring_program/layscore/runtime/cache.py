@@ -28,10 +28,7 @@ def content_key(*parts: object) -> str:
 
 
 class Cache:
-    """One file per entry: a checksum of key and content, then the content.
-
-    Past `max_bytes`, the entries unused for longest are removed. Without a folder, it is empty.
-    """
+    """One file per entry, with a checksum. Past `max_bytes`, the longest unused are removed."""
 
     def __init__(
         self, folder: Path | None, read_only: bool = False, max_bytes: int = MAX_BYTES

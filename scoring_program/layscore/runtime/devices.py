@@ -18,7 +18,6 @@ from layscore.runtime.runtime import Runtime, cuda_fault
 log = logging.getLogger(__name__)
 
 _LARGE_ATTENTION = 200 * 200  # below this many scores, one fused call beats a call per head
-_MOST_CLASSES = 3  # a layer this narrow gives a verdict, which bfloat16 would round coarsely
 
 
 def announce_device(runtime: Runtime) -> None:
@@ -62,11 +61,7 @@ def place(network: nn.Module, device: torch.device, dtype: torch.dtype) -> Any:
     """Ready a network for inference, with the faster kernel in its linear layers."""
     onednn = _takes_onednn(device, dtype)
     for layer in network.eval().requires_grad_(False).modules():
-        if type(layer) is not nn.Linear:
-            continue
-        if layer.out_features <= _MOST_CLASSES:
-            layer.forward = functools.partial(_in_float32, layer.weight, layer.bias)  # type: ignore[method-assign]
-        elif onednn or dtype != torch.float32:
+        if type(layer) is nn.Linear and (onednn or dtype != torch.float32):
             weight = layer.weight.to(dtype)
             if onednn:
                 layer.forward = _OneDnnLinear(weight, layer.bias)  # type: ignore[assignment]
@@ -90,7 +85,6 @@ def autocast(device: torch.device, dtype: torch.dtype) -> Iterator[None]:
 
 
 def lacks_bfloat16() -> bool:
-    """Whether the processor is known to emulate it, which is slower than float32."""
     return {has for name, has in _processor().items() if name.endswith("bf16")} == {False}
 
 
@@ -122,11 +116,6 @@ def _onednn_works(dtype: torch.dtype) -> bool:
         return all(torch.equal(linear(values), values @ values.T + 1) for _ in range(2))
     except (AttributeError, RuntimeError):
         return False
-
-
-def _in_float32(weight: Tensor, bias: Tensor | None, x: Tensor) -> Tensor:
-    with torch.autocast(x.device.type, enabled=False):
-        return nn.functional.linear(x.float(), weight, bias)
 
 
 class _OneDnnLinear:
