@@ -118,14 +118,11 @@ class Comparison:
             return "Holm's step-down with Ryan's levels, over all pairs and columns"
         return "Holm's step-down, over all columns and all systems against the baseline"
 
-    @property
-    def method(self) -> str:
-        return f"Paired randomisation test at 5%, corrected by {self.correction}."
-
     def legend(self) -> str:
-        if self.baseline is None:
-            return f"† is significantly worse than the column's best. {self.method}"
-        return f"* is significantly better than {self.baseline}, and † worse. {self.method}"
+        marks = "† is significantly worse than the column's best."
+        if self.baseline is not None:
+            marks = f"* is significantly better than {self.baseline}, and † worse."
+        return f"{marks} Paired randomisation test at 5%, corrected by {self.correction}."
 
     def _reasons(self) -> str:
         return "; ".join(f"UNOFFICIAL: {reason}" for reason in self.unofficial)

@@ -9,8 +9,8 @@ from pathlib import Path
 from layscore.files import write_files
 from layscore.ranking.compared import Comparison, Scoreboard
 from layscore.report import text_tables
-from layscore.report.explorer import explorer_data
 from layscore.report.pages import fill_template
+from layscore.report.result_page import explorer_data
 from layscore.report.text_tables import Section, Table, result_caption, spreadsheet, titled
 from layscore.wording import counted
 
@@ -115,6 +115,7 @@ def _tests(comparison: Comparison) -> Table:
         names = test.a, test.b, text_tables.column_heading(column)
         rows.append([*names, *scores, f"{low} to {high}", *chances, test.better or ""])
     drawn = f"Intervals are from {comparison.resamples:,} paired resamples, seed {comparison.seed}."
-    table = _table(comparison, "Paired comparison", f"{comparison.method} {drawn}", [], rows)
+    caption = f"p is corrected by {comparison.correction}. {drawn}"
+    table = _table(comparison, "Paired comparison", caption, [], rows)
     headers = ["A", "B", "Column", "Score A", "Score B", "A - B", "95% interval", "p"]
     return replace(table, headers=[*headers, "Corrected p", "Better"], text_columns=(0, 1, 2, 9))

@@ -1,6 +1,7 @@
 """Tables of text as a terminal, Markdown, LaTeX or a spreadsheet wants them. Names stay text."""
 
 import csv
+import html
 import io
 import re
 from collections.abc import Iterable, Mapping, Sequence
@@ -101,17 +102,12 @@ def terminal(tables: Sequence[Table], sections: Sequence[Section]) -> str:
 
 
 def terminal_sections(sections: Sequence[Section]) -> list[str]:
-    return [
-        "\n".join([heading, *(f"  - {_shown(line)}" for line in lines)])
-        for heading, lines in sections
-        if lines
-    ]
+    return ["\n  - ".join([heading, *map(_shown, lines)]) for heading, lines in sections if lines]
 
 
 def markdown(tables: Sequence[Table], sections: Sequence[Section]) -> str:
     def escape(text: str) -> str:
-        text = re.sub(r"[\\`*_\[\]|~$]", r"\\\g<0>", _shown(text))
-        return text.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
+        return html.escape(re.sub(r"[\\`*_\[\]|~$]", r"\\\g<0>", _shown(text)), quote=False)
 
     parts = []
     for table in tables:
@@ -148,10 +144,8 @@ def latex(tables: Sequence[Table], sections: Sequence[Section]) -> str:
 
     lines = [r"% Needs \usepackage{booktabs}."]
     for table in tables:
-        width = range(len(table.headers))
-        body = [
-            " & ".join(cell(table, r, c) for c in width) + r" \\" for r in range(len(table.rows))
-        ]
+        width, height = range(len(table.headers)), range(len(table.rows))
+        body = [" & ".join(cell(table, r, c) for c in width) + r" \\" for r in height]
         for start in range(0, len(body), _ROWS_PER_PAGE):  # a float cannot break across pages
             caption = "Continued." if start else escape(table.caption)
             lines += [
@@ -173,12 +167,9 @@ def latex(tables: Sequence[Table], sections: Sequence[Section]) -> str:
 
 
 def spreadsheet(records: Sequence[dict[str, object]]) -> str:
-    def guard(value: object) -> object:
-        return spreadsheet_text(visible(value)) if isinstance(value, str) else value
-
-    text = io.StringIO()
-    rows: list[Iterable[object]] = [records[0], *(record.values() for record in records)]
-    csv.writer(text, lineterminator="\n").writerows(map(guard, row) for row in rows)
+    writer = csv.writer(text := io.StringIO(), lineterminator="\n")
+    for row in [list(records[0]), *(record.values() for record in records)]:
+        writer.writerow(spreadsheet_text(visible(c)) if isinstance(c, str) else c for c in row)
     return text.getvalue()
 
 
