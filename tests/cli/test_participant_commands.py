@@ -82,8 +82,8 @@ def test_pack_orders_records_and_joins_their_paragraphs(tmp_path):
 @pytest.mark.parametrize(
     ("files", "fault"),
     [
-        ({"plos.txt": CLEAN["plos.txt"]}, "elife=FILE"),
-        (with_plos(CLEAN["plos.txt"], "out.txt"), "does not say which dataset"),
+        ({"plos.txt": CLEAN["plos.txt"]}, "elife: This dataset's file is missing"),
+        (with_plos(CLEAN["plos.txt"], "out.txt"), "out.txt: Its name is not that of"),
         (with_plos(CLEAN["plos.txt"].replace("; ", ";\n", 1)), "found 7 lines"),
     ],
 )

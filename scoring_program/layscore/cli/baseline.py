@@ -6,14 +6,14 @@ from pathlib import Path
 from layscore.cli.arguments import add_protocol
 from layscore.cli.check import load_phase
 from layscore.cli.input_arguments import add_references
-from layscore.competition.baselines import BASELINES
+from layscore.competition.baselines import baseline
 from layscore.competition.packing import write_submission
 from layscore.inputs.lists import submission_from
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("kind", choices=BASELINES, help="each article's abstract, or its first sentences")
+    add("kind", choices=("abstract", "lead"), help="each article's abstract or first sentences")
     add_references(parser)
     add_protocol(parser)
     add("--out", type=Path, default="baseline.zip", metavar="ZIP|DIR", help="default: %(default)s")
@@ -21,7 +21,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     references, rules = load_phase(arguments)
-    submission = submission_from(BASELINES[arguments.kind](references, rules), references, rules)
+    submission = submission_from(baseline(arguments.kind, references, rules), references, rules)
     write_submission(arguments.out, submission.summaries, references.paths)
     count = sum(map(len, submission.examples.values()))
     print(f"Wrote {arguments.out}: the {arguments.kind} baseline for {count} examples.")

@@ -18,17 +18,18 @@ from PIL import Image
 from layscore.competition import contents, dialects
 from layscore.competition.kit import build_kit
 from layscore.competition.leaks import LeakSearch
-from layscore.competition.models import local_models
 from layscore.competition.phases import Phase, load_phases
 from layscore.competition.settings import Competition, load_competition
 from layscore.errors import SetupError, note
 from layscore.files import ignore_in_git, require_free_zip, write_zip
 from layscore.inputs.records import stream_records
 from layscore.inputs.text import as_setup_error, decode
-from layscore.scoring.forecast import cpu_seconds, in_words
 from layscore.scoring.signing import unofficial_reasons
 
 _DIALECTS = {"codalab": dialects.codalab_settings, "codabench": dialects.codabench_settings}
+# For a lay summary on two CPU cores, in float32 with an empty cache: docs/measurements.md.
+_CPU_SECONDS = {"bartscore": 7.0, "bertscore": 3.6, "entailment": 15.0, "factcc": 9.3}
+_CPU_SECONDS |= {"alignscore": 200.0, "lens": 7.0, "summac": 1600.0, "support": 6.5}
 _PLACEHOLDER = re.compile(r"(^|[./])example[./]|^localhost[:/]|^[^/]*$")
 
 
@@ -144,16 +145,15 @@ def _phase_warnings(phase: Phase) -> Iterator[str]:
         yield "its references are the invented sample. Run `layscore prepare` on the real data."
     for reason in unofficial_reasons(phase.protocol):
         yield f"its scores will be marked unofficial: {reason}"
-    for _, name, _ in local_models(phase.protocol):
+    for _, name, _ in contents.local_models(phase.protocol):
         if phase.blind and not (phase.folder / name).exists():
             yield f"there is no model at {phase.folder / name}. You need it to score the uploads."
         elif not phase.blind and Path(name).is_absolute():
             yield f"the model {name} is not in the bundle. Every job must find it at that path."
     examples = sum(map(len, phase.hidden.examples.values()))
-    needed = cpu_seconds((metric, examples) for metric in phase.protocol.metric_names)
+    needed = examples * sum(_CPU_SECONDS.get(metric, 0) for metric in phase.protocol.metric_names)
     if needed > phase.time_limit and not (phase.needs_gpu or phase.blind):
         yield (
-            f"a worker with two CPU cores needs about {in_words(needed)} for its {examples:,} "
-            f"summaries, and the limit is {in_words(phase.time_limit)}. Attach GPU workers and "
-            "set `gpu: true` for the phase, or raise execution_time_limit."
+            f"two CPU cores need about {needed:,.0f} s for its {examples:,} summaries, and the "
+            f"limit is {phase.time_limit:,} s. Set `gpu: true`, or raise execution_time_limit."
         )

@@ -1,20 +1,36 @@
 """What goes into a phase's scoring program, reference data and public data."""
 
 import os
+from collections.abc import Iterator
 from pathlib import Path
 
 import yaml
 
 from layscore.competition.manifest import MANIFEST, Manifest
-from layscore.competition.models import local_models
 from layscore.competition.phases import Phase
 from layscore.errors import SetupError
 from layscore.files import Members, folder_members
 from layscore.inputs.types import References
+from layscore.metrics import ModelOptions
 from layscore.protocols import DEFAULT_PROTOCOL, FORMAT, protocol_file
+from layscore.protocols.rules import Protocol
 from layscore.protocols.yaml_files import read_yaml
+from layscore.runtime.checkpoints import is_folder_name
 
 _COMMAND = "python3 $program/score.py $input $output"
+
+
+def model_options(protocol: Protocol) -> dict[str, ModelOptions]:
+    every = {metric: protocol.options(metric) for metric in protocol.metric_names}
+    return {metric: found for metric, found in every.items() if isinstance(found, ModelOptions)}
+
+
+def local_models(protocol: Protocol) -> Iterator[tuple[str, str, ModelOptions]]:
+    """Those named by a path, which no image holds: each one's metric, path and options."""
+    for metric, options in model_options(protocol).items():
+        for name in dict.fromkeys(map(options.model_for, protocol.datasets)):
+            if is_folder_name(name) or (protocol.folder / name).exists():
+                yield metric, name, options
 
 
 def program_members(folder: Path) -> Members:

@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from layscore.checks import checked
+from layscore.competition.contents import local_models, model_options
 from layscore.competition.manifest import MANIFEST, is_blind, read_manifest
-from layscore.competition.models import local_models, model_options
 from layscore.errors import BAD_SETUP, SetupError, note
 from layscore.files import write_files
 from layscore.inputs.references import load_references

@@ -10,8 +10,8 @@ from pathlib import Path
 import jinja2
 import yaml
 
-from layscore.competition.baselines import lead_baseline
-from layscore.competition.models import local_models, model_options
+from layscore.competition.baselines import baseline
+from layscore.competition.contents import local_models, model_options
 from layscore.competition.packing import submission_files
 from layscore.competition.phases import Phase
 from layscore.errors import SetupError
@@ -85,7 +85,7 @@ def _build_wheel() -> tuple[str, bytes]:
 
 
 def _sample_submission(phase: Phase) -> Members:
-    files = submission_files(lead_baseline(phase.public, phase.protocol.input_rules()))
+    files = submission_files(baseline("lead", phase.public, phase.protocol.input_rules()))
     with tempfile.TemporaryDirectory() as folder:
         archive = write_zip(Path(folder, "sample.zip"), files).read_bytes()
     unpacked = {f"sample_submission/{name}": text for name, text in files.items()}

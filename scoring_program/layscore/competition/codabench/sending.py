@@ -26,7 +26,7 @@ _SITE_LEAKS = (
 
 
 class Failed(Exception):
-    """A submission got no scores. The message is safe to print."""
+    """A submission got no scores."""
 
 
 def upload_bundle(site: Site, bundle: Path) -> int:
@@ -42,7 +42,7 @@ def upload_bundle(site: Site, bundle: Path) -> int:
                 _withdraw_if_served(site, creation["resulting_competition"], key)
             return int(creation["resulting_competition"])
         if creation["status"] == "Failed":
-            raise SetupError(f"Codabench refused {bundle}: {_safe_lines(creation['details'])}")
+            raise SetupError(f"Codabench refused {bundle}: {creation['details']}")
     raise SetupError(f"Codabench is still unpacking {bundle}. Look for it on the site later.")
 
 
@@ -134,19 +134,13 @@ def await_scoring(site: Site, submission: int, phase: dict[str, Any]) -> dict[st
 
 
 def _failure(site: Site, record: dict[str, Any]) -> str:
-    try:
+    with contextlib.suppress(Refused):  # the phase hides its logs
         logs = site.get(f"submissions/{record['id']}/get_details/")["logs"]
         errors = [site.read_text(log["data_file"]) for log in logs if "stderr" in log["name"]]
-    except Refused:  # the phase hides its logs
-        errors = []
-    if text := "\n".join(filter(None, map(str.strip, errors))):
-        return _safe_lines(text)
+        if text := "\n".join(errors).strip():
+            return text
     details = printable(record["status_details"] or record["status"])
     return f"It failed without a log ({details}). Run `layscore check`, or tell the organisers."
-
-
-def _safe_lines(text: str) -> str:
-    return "\n".join(printable(line, 2000) for line in text.splitlines())
 
 
 def _polling(seconds: float) -> Iterator[None]:

@@ -211,12 +211,7 @@ def _retrying(request: Callable[[], Value], what: str, attempts: int = ATTEMPTS)
 def _explain(response: httpx.Response) -> str:
     if response.next_request:
         return f"It redirects to {_origin(response.next_request.url)}. Check --url."
-    if "Authorization" not in response.request.headers:
+    if not (token := response.request.headers.get("Authorization", "").removeprefix("Token ")):
         return "The file is gone, or its signed address has expired."
-    said = ""
-    if "json" in response.headers.get("Content-Type", ""):
-        token = response.request.headers["Authorization"].split()[1]
-        said = f"It says {printable(response.text.replace(token, '...'), 400)}. "
-    if response.status_code in (401, 403):
-        return f"{said}Check {TOKEN_VARIABLE}, and that its user may do this."
-    return f"{said}Check --url and --phase." if response.status_code == 404 else said.strip()
+    said = printable(response.text.replace(token, "..."), 400)
+    return f"It says {said}. Check --url, --phase, and that {TOKEN_VARIABLE}'s user may do this."
