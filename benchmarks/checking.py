@@ -28,6 +28,7 @@ from pathlib import Path
 
 from tabulate import tabulate
 
+from layscore.checks import checked
 from layscore.inputs import limits
 from layscore.inputs.references import load_references
 from layscore.inputs.submission import read_submission
@@ -174,10 +175,10 @@ def warning_rates(data: Path) -> str:
     for system in sorted((data / "systems").iterdir()):
         split = "val-full" if system.name.endswith("full") else "val-mini"
         references = load_references(data / split, RULES)
-        submission = read_submission(system / "submission", references, RULES)
+        submission = checked(read_submission(system / "submission", references, RULES))
         flagged: Counter[str] = Counter()
         for warning in submission.warnings:
-            flagged[warning.code] += len(warning.lines)
+            flagged[warning.code] += len(warning.positions)
         total = sum(map(len, submission.summaries.values()))
         rows.append({"system": system.name, "summaries": total, **+flagged})
     return tabulate(rows, "keys", "github", missingval="0")

@@ -2,6 +2,7 @@
 
 import gzip
 import json
+import sys
 import tracemalloc
 
 import pytest
@@ -12,7 +13,7 @@ from layscore.inputs.lists import submission_from
 from layscore.inputs.references import load_references
 from layscore.inputs.submission import read_submission
 from layscore.protocols import load_protocol
-from layscore.sentences import count_tokens, split_sentences
+from layscore.sentences import split_sentences
 from tests.inputs.samples import jsonl, write
 
 WCEP = load_protocol("wcep").input_rules()
@@ -40,11 +41,11 @@ def clusters():
     ]
 
 
-def read(tmp_path, records, rules=WCEP, counter=count_tokens):
+def read(tmp_path, records, rules=WCEP):
     write(tmp_path, {"ref/test.jsonl.gz": gzip.compress(jsonl(clusters()).encode())})
     write(tmp_path, {"res/wcep.jsonl": jsonl(records)})
     references = load_references(tmp_path / "ref", rules)
-    return read_submission(tmp_path / "res", references, rules, count_tokens=counter)
+    return read_submission(tmp_path / "res", references, rules)
 
 
 def with_first(summary):
@@ -96,18 +97,20 @@ def test_41_tokens_are_refused_as_a_list_only_and_only_under_a_limit(tmp_path):
         read(tmp_path, with_first([of_tokens(19), of_tokens(22)]))
 
 
-def test_text_is_lowercased_before_it_is_counted(tmp_path):
+def test_text_is_lowercased_before_it_is_counted(tmp_path, monkeypatch):
     counted = []
-    read(tmp_path, with_first(["Schools shut."]), counter=lambda text: counted.append(text) or 3)
+    monkeypatch.setattr("layscore.sentences.count_tokens", lambda text: counted.append(text) or 3)
+    read(tmp_path, with_first(["Schools shut."]))
     assert counted == ["schools shut."]
 
 
-def test_without_nltk_the_checker_says_what_it_skipped(tmp_path):
-    submission = read(tmp_path, with_first([of_tokens(19), of_tokens(22)]), counter=None)
+def test_without_nltk_the_checker_says_what_it_skipped(tmp_path, monkeypatch):
+    monkeypatch.setitem(sys.modules, "layscore.sentences", None)
+    submission = read(tmp_path, with_first([of_tokens(19), of_tokens(22)]))
     assert "40-token limit was skipped" in submission.warnings[0].message
     for sentences in (["A storm hit"], [of_tokens(22)] * 2):
         with pytest.raises(SubmissionError, match="Cluster 7"):
-            read(tmp_path, with_first(sentences), counter=None)
+            read(tmp_path, with_first(sentences))
 
 
 @pytest.mark.parametrize(
@@ -143,11 +146,10 @@ def test_real_outputs_draw_no_warning(shared_data):
     assert checked(submission).warnings == ()
 
 
-def test_every_punkt_sentence_of_real_articles_counts_as_whole(shared_data):
+def test_every_punkt_sentence_of_real_articles_counts_as_whole(shared_data, monkeypatch):
+    monkeypatch.setattr("layscore.sentences.count_tokens", lambda text: 0)
     path = shared_data / "wcep" / "val-single-article-clusters.jsonl"
     with path.open(encoding="utf-8") as file:
         articles = [split_sentences(json.loads(line)["articles"][0]["text"]) for line in file]
-    submission = submission_from(
-        {"wcep": articles}, load_references(path, WCEP), WCEP, count_tokens=lambda text: 0
-    )
+    submission = submission_from({"wcep": articles}, load_references(path, WCEP), WCEP)
     assert len(submission.summaries["wcep"]) == 100

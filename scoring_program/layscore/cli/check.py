@@ -1,7 +1,5 @@
 """`layscore check`: read a submission as the server will, without scoring it."""
 
-from __future__ import annotations
-
 import argparse
 
 from layscore.checks import checked
@@ -20,9 +18,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     references, rules = load_phase(arguments)
-    submission = checked(
-        read_submission(arguments.sources, references, rules, count_tokens=count_tokens)
-    )
+    submission = checked(read_submission(arguments.sources, references, rules))
     print(describe_accepted(submission, rules.left_out))
     return 0
 
@@ -35,7 +31,4 @@ def load_phase(arguments: argparse.Namespace) -> tuple[References, InputRules]:
     return load_inputs(arguments, rules, need_reference=False)
 
 
-def count_tokens(text: str) -> int:
-    from layscore import sentences  # NLTK is slow to import, and most checks never count
-
-    return sentences.count_tokens(text)
+count_tokens = None

@@ -6,14 +6,14 @@ Sentence splitters disagree, so a sentence may begin and end wherever a usual on
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import accumulate
 
 from layscore.inputs.reference_records import CLUSTER_ARTICLES, Record
 from layscore.inputs.references import open_records, public_article
 from layscore.inputs.types import DatasetRules, Example, InputRules, References
 from layscore.inputs.unusable import Fault
-from layscore.wording import places, printable
+from layscore.wording import printable
 
 _CLOSERS = "\"'”’»)]"
 _STOP = re.compile(r"\n|[.!?…](?![\d,;])")
@@ -22,28 +22,26 @@ _DOTTED_LETTERS = re.compile(r"\b[^\W\d]\.[^\W\d]\.$")
 
 
 def check_extracts(
-    lists: Mapping[int, list[str]],
-    examples: Sequence[Example],
-    dataset: DatasetRules,
-    references: References,
-    rules: InputRules,
-    count_tokens: Callable[[str], int] | None,
+    lists: Mapping[int, list[str]], dataset: DatasetRules, references: References, rules: InputRules
 ) -> tuple[dict[int, Fault], list[str]]:
     """The faults of these lists, by their example's index, and what could not be checked."""
+    limit, faults, skipped = rules.token_limit or 0, {}, []
+    try:
+        from layscore.sentences import count_tokens
+    except ImportError:  # as in the kit, where the words are a lower bound
+        skipped.append(f"The exact check of the {limit}-token limit was skipped: it needs NLTK.")
 
-    def count(text: str) -> int:  # without NLTK, the words are a lower bound
+    def count(text: str) -> int:
         text = text.lower() if rules.lowercase else text
-        return count_tokens(text) if count_tokens else len(text.split())
+        return len(text.split()) if skipped else count_tokens(text)
 
+    examples = references.examples[dataset.name] or [Example(id="")] * (max(lists) + 1)
     sources: Iterator[list[str]] = ([public_article(example, rules)] for example in examples)
     if path := references.clustered.get(dataset.name):
         clusters = (Record(values, dataset).cluster() for _, values in open_records(path, dataset))
         sources = ([text for pair in cluster for text in pair] for cluster in clusters)
-    limit, faults, unchecked, skipped = rules.token_limit or 0, {}, [], []
     for index, (example, texts) in enumerate(zip(examples, sources)):
         sentences = lists.get(index, [])
-        if sentences and not any(texts):
-            unchecked.append(index + 1)
         if sentences and count(" ".join(sentences)) > limit:
             totals = map(count, accumulate(sentences, "{} {}".format))
             number, total = next((n, total) for n, total in enumerate(totals) if total > limit)
@@ -57,16 +55,8 @@ def check_extracts(
             continue
         place = f"Cluster {printable(example.id)}, sentence {number + 1}"
         faults[index] = f"{place} ('{printable(sentences[number], 60)}') {fault}.", remedy
-    if unchecked:
-        where = places(unchecked, "example")
-        skipped.append(
-            f"The check for whole sentences was skipped on {where}, for want of articles."
-        )
-    if count_tokens is None:
-        skipped.append(
-            f"The exact check of the {limit}-token limit was skipped: it needs NLTK. The server "
-            "and `layscore check` count punctuation too, and refuse a longer list of sentences."
-        )
+    if not all(examples[index].source for index in lists):
+        skipped.append("The check for whole sentences was skipped where articles lack.")
     return faults, skipped
 
 

@@ -47,10 +47,10 @@ def files_of(dataset: DatasetRules, places: Sequence[Path], rules: InputRules) -
             )
         chosen += found
         if not found and (free or place.is_dir() or (place is places[-1] and not chosen)):
+            names = first_few([path.name for path in listed]) or "nothing"
             raise SetupError(
-                f"{place} has no references for {dataset.title}: expected a JSON Lines, JSON, CSV, "
-                f"Parquet, Excel or text file with '{dataset.reference_file}' in its name, found "
-                f"{first_few([path.name for path in listed]) or 'nothing'}. Give the folder that "
+                f"{place} has no references for {dataset.title}: expected a file with "
+                f"'{dataset.reference_file}' in its name, found {names}. Give the folder that "
                 "holds it, or the --protocol that fits these files, such as general for your own."
             )
     return chosen

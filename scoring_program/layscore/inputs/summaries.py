@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -29,7 +29,7 @@ class Summaries:
     references: References
     rules: InputRules
     limit: int | None = None
-    count_tokens: Callable[[str], int] | None = None
+    count_tokens: object = None
     keep_unusable: bool = False  # as an empty summary, in place of a refusal
 
     def read(self, source: File | Path | list[Any]) -> Summaries:
@@ -212,8 +212,7 @@ class Summaries:
             if isinstance(value, (list, tuple)) and index not in faulty
         }
         if lists and self.rules.token_limit is not None:
-            task = self.examples, self.dataset, self.references, self.rules
-            faults, skipped = check_extracts(lists, *task, self.count_tokens)
+            faults, skipped = check_extracts(lists, self.dataset, self.references, self.rules)
             for message in skipped:
                 self._note("extractive_skipped", message)
             return faults

@@ -31,12 +31,7 @@ _SIGNATURES = {
     b"PAR1\x15": "a Parquet file",
     b"PK\x03\x04": "a zip archive",
 }
-_OFFICE_PARTS = {
-    b"word/document.xml": "a Word file",
-    b"xl/workbook": "an Excel file",
-    b"[Content_Types].xml": "a Word or other Office file",
-    b"mimetypeapplication/vnd.oasis": "an OpenDocument file",
-}
+_OFFICE_PARTS = {b"word/document.xml": "a Word file", b"xl/workbook": "an Excel file"}
 _CONTROL = re.compile("[\x01-\x08\x0e-\x1a]")
 # Accents, Greek, punctuation, or a word in another script. Not any valid sequence: É” is one too.
 _UTF8_SEQUENCE = re.compile(
@@ -117,10 +112,9 @@ def on_one_line(text: str) -> str:
 
 def foreign_format(data: bytes) -> str | None:
     """What the file is, where its first bytes show that it is no plain text."""
-    if data.startswith(b"PK\x03\x04"):
-        for part, kind in _OFFICE_PARTS.items():
-            if part in data:
-                return kind
+    parts = _OFFICE_PARTS.items() if data.startswith(b"PK\x03\x04") else ()
+    if kinds := [kind for part, kind in parts if part in data]:
+        return kinds[0]
     if data[257:263] in (b"ustar\0", b"ustar ") and b"\0" in data[:100]:
         return "a tar archive"
     return next((kind for start, kind in _SIGNATURES.items() if data.startswith(start)), None)

@@ -51,7 +51,7 @@ class Upload:
         # Counted before zipfile builds an object for each member.
         limits.check_count(data.count(b"PK\x01\x02"), limits.MEMBERS, "files and folders")
         with open_zip(data) as archive:
-            if "[Content_Types].xml" in archive.namelist():
+            if {"word/document.xml", "xl/workbook.xml"}.intersection(archive.namelist()):
                 raise Unreadable(f"This is {foreign_format(data)}", ZIP_AGAIN)
             self._count(len(members := archive.infolist()))
             self._unpacked += sum(member.file_size for member in members)
