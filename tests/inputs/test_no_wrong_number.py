@@ -101,6 +101,7 @@ def test_a_form_gets_the_clean_files_numbers(score, form):
     [
         ({"id": ["1.0", "2.0", "3.0"]}, {"id": [1, 2, 3]}),
         *(({name: [501, 502, 503]},) * 2 for name in ("pmid", "key", "example_id")),
+        ({"pmid": ["5.01E+02", "5.02E+02", "5.03E+02"]}, {"pmid": [501, 502, 503]}),
         ({"example_id": [0, 1, 2]},) * 2,
         ({"filename": ["a.pdf", "b.pdf", "c.pdf"]}, {"File Name": ["a.pdf", "b.pdf", "c.pdf"]}),
         ({"paper": [501, 502, 503]}, {"pmid": [501, 502, 503]}),
@@ -120,6 +121,16 @@ def test_an_index_in_another_order_is_refused_and_the_same_order_is_not(score):
     status, message = score(files, "a.csv --references b.csv")
     assert status == 3 and "index, in different orders" in message
     assert score.suggested(message) == score({}, "c.csv --references b.csv") == (ONE, [])
+
+
+@pytest.mark.parametrize("known", [["", "b", "c"], ["b", "b", "c"]])
+def test_a_key_that_lacks_or_recurs_must_be_in_the_same_order(score, known):
+    ours = rows(doi=[known[0] or "a", "b", "c"], pred=RUN)
+    files = {"a.csv": as_csv(ours), "b.csv": as_csv(rows(doi=known, gold=GOLD))}
+    assert score(files, "a.csv --references b.csv") == (ONE, [])
+    assert (
+        "lacks or recurs" in score({"c.csv": as_csv(cycled(ours))}, "c.csv --references b.csv")[1]
+    )
 
 
 def test_two_keys_that_disagree_are_refused(score):

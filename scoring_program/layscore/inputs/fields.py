@@ -47,6 +47,7 @@ _MODELS = re.compile(
     rf"|(lay)?summary{_MAKER}|summarytext|actualoutput|generated|predicted|decoded"
     r"|(generation|prediction|predict|pred|candidate|output|hyp)s?|hypothes[ie]s"
 )
+_AS_FLOAT = re.compile(r"[0-9]{1,15}\.0|[0-9](\.[0-9]{1,15})?[Ee]\+[01][0-9]")  # as tables write ids
 _ONE_TEXT = ("highlights", "sentences", "sents", "tokens", "words", "hypothesis", "synopsis")
 _QUOTED = "|".join(rf"{mark}[^{mark}\\]*(?:\\.[^{mark}\\]*)*{mark}" for mark in "'\"")
 _PRINTED_LIST = re.compile(rf"\[(?:(?:{_QUOTED})[,\s]*)+\]")
@@ -86,7 +87,7 @@ def id_text(value: object) -> str:
     if isinstance(value, float) and value.is_integer():
         value = int(value)
     text = str(value).strip() if type(value) in (str, int) else ""
-    return text[:-2] if text.endswith(".0") and text[:-2].isdecimal() else text
+    return f"{float(text):.0f}" if _AS_FLOAT.fullmatch(text) else text
 
 
 def dig(value: Any, path: str) -> Any:

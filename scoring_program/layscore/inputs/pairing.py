@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 
 from layscore.inputs import fields
@@ -33,15 +34,17 @@ def find_key(
         raise Unreadable(message, f"Give --id-field one of: {first_few([*ours]) or 'none'}.")
     named = sorted(among(ours, fields.IDS), key=lambda name: name not in shared)
     if named and ids:
-        return named[0], shared.get(named[0], ids)
+        return named[0], shared[named[0]] if is_distinct(shared.get(named[0], [""])) else ids
     # A running number may have been made anew in either file, so any other key comes first.
-    keys = [name for name in shared if not _is_running_number(name, ours[name])] or [*shared]
-    orders = set()
-    for name in keys:
-        position = {value: index for index, value in enumerate(shared[name])}
-        orders.add(tuple(position.get(value, index) for index, value in enumerate(ours[name])))
+    whole = [name for name in shared if is_distinct(shared[name])]
+    keys = [name for name in whole if not _is_running_number(name, ours[name])]
+    keys = keys or [name for name in shared if name not in whole] or whole
+    orders = {_order(ours[name], shared[name]) for name in keys}
     if keys and orders == {tuple(range(len(shared[keys[0]])))}:
         return None
+    if keys and keys[0] not in whole:
+        message = f"Both files have {first_few(keys)} in different orders, and it lacks or recurs"
+        raise Unreadable(message, "Sort them alike, or give each record an id.")
     # A table's own index may number the rows as they were, or as they are.
     is_index = keys and plain(keys[0]) in fields.POSITIONS and ours[keys[0]][0].isdecimal()
     if len(orders) > 1 or (is_index and orders != {tuple(range(len(ours[keys[0]])))}):
@@ -52,15 +55,28 @@ def find_key(
     return next(((name, shared.get(name, ())) for name in keys + named), None)
 
 
+def is_distinct(values: Sequence[str]) -> bool:
+    return len({*values} - {""}) == len(values)
+
+
+def _order(values: Sequence[str], known: Sequence[str]) -> tuple[int, ...]:
+    """Each value's place among the known ones; its own, where it stands there or is unknown."""
+    place = {value: index for index, value in enumerate(known) if value}
+    return tuple(n if v in known[n : n + 1] else place.get(v, n) for n, v in enumerate(values))
+
+
 def likely_id(columns: Keys) -> str:
     """The only column, such as ReviewID or pmid, that is called an id and tells records apart."""
-    found = [n for n, c in columns.items() if plain(n).endswith("id") and len({*c}) == len(c)]
+    found = [n for n, c in columns.items() if plain(n).endswith("id") and is_distinct(c)]
     return found[0] if len(found) == 1 and " " not in "".join(columns[found[0]]) else ""
 
 
 def _is_shared(values: Sequence[str], known: Sequence[str], same_name: bool, exact: bool) -> bool:
     """Numbers may be anything, and a part of a secret column must not confirm a guess."""
     common = set(values).intersection(known)
+    if not is_distinct(known):  # nearly all must then agree, as mere numbers seldom do
+        differing = sum((Counter(known) - Counter(values)).values())
+        return same_name and not exact and differing <= known.count("") + len(known) // 10
     if not same_name and all(map(str.isdecimal, common)):
         return len(common) == len(values) == len(known) and not _counts(values)
     return len(common) == len(values) == len(known) if exact else 2 * len(common) > len(values)

@@ -11,7 +11,7 @@ from pathlib import Path
 from layscore.errors import SetupError
 from layscore.inputs import fields
 from layscore.inputs.fields import called, id_text, plain
-from layscore.inputs.pairing import find_key, likely_id
+from layscore.inputs.pairing import find_key, is_distinct, likely_id
 from layscore.inputs.records import RecordFile
 from layscore.inputs.reference_files import files_of
 from layscore.inputs.reference_records import ANY_REFERENCE, Record
@@ -122,11 +122,12 @@ class _File:
                 f"--references <(cut -f1 {path}) --references <(cut -f2 {path})"
             )
         columns = {name: [id_text(c.get(n)) for n in every] for name, c in self.values.items()}
-        self.keys = {name: c for name, c in columns.items() if len({*c} - {""}) == len(c)}
+        self.keys = {name: c for name, c in columns.items() if 2 * len({*c} - {""}) >= len(c)}
         # An article_id is none where it recurs, since an article has several examples.
         names = [f for n in (rules.id_field or "id", *fields.IDS[:2]) for f in called(columns, n)]
         self.ids: list[str] = []
-        for name in (names or fields.among(self.keys, fields.IDS))[:1]:
+        names += [name for name in fields.among(columns, fields.IDS) if is_distinct(columns[name])]
+        for name in names[:1]:
             seen: dict[str, int] = {}
             for index, key in enumerate(columns[name]):
                 if (twin := seen.setdefault(key or str(index + 1), index)) != index:
