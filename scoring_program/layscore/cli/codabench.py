@@ -6,7 +6,7 @@ from pathlib import Path
 
 from layscore.checks import checked
 from layscore.cli.arguments import add_optional_references, add_protocol, positive_int
-from layscore.cli.check import count_tokens, load_phase
+from layscore.cli.check import load_phase
 from layscore.competition.codabench import pulling, sending
 from layscore.competition.codabench.site import TOKEN_VARIABLE, Site, connect, describe_phase
 from layscore.competition.packing import write_submission
@@ -60,7 +60,7 @@ def _submit(site: Site, arguments: argparse.Namespace) -> int:
         upload = arguments.submission
         if arguments.references:
             references, rules = load_phase(arguments)
-            read = checked(read_submission(upload, references, rules, count_tokens=count_tokens))
+            read = checked(read_submission(upload, references, rules))
             note(describe_accepted(read))
             upload = Path(scratch, f"{upload.resolve().stem}.zip")
             write_submission(upload, read.summaries)

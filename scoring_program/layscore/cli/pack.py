@@ -6,7 +6,7 @@ from pathlib import Path
 
 from layscore.checks import checked
 from layscore.cli.arguments import add_protocol
-from layscore.cli.check import count_tokens, load_phase
+from layscore.cli.check import load_phase
 from layscore.cli.input_arguments import add_inputs
 from layscore.competition.packing import write_submission
 from layscore.inputs.candidates import split_source
@@ -28,9 +28,7 @@ def _zip_path(text: str) -> Path:
 
 def run(arguments: argparse.Namespace) -> int:
     references, rules = load_phase(arguments)
-    submission = checked(
-        read_submission(arguments.sources, references, rules, count_tokens=count_tokens)
-    )
+    submission = checked(read_submission(arguments.sources, references, rules))
     sources = [split_source(source, rules)[1] for source in arguments.sources]
     write_submission(arguments.out, submission.summaries, [*sources, *references.paths])
     # Warnings about the upload as a whole concern the old zip, not the new one.

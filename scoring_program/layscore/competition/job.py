@@ -22,7 +22,6 @@ from layscore.results.result import Result
 from layscore.runtime.cache import Cache
 from layscore.runtime.runtime import reuse_freed_memory
 from layscore.scoring.scorer import Scorer
-from layscore.sentences import count_tokens
 
 # Each platform fails a job without its file of scores, and Codabench needs a mapping.
 _NO_SCORES = {"scores.json": "{}\n", folder.SCORES: ""}
@@ -39,7 +38,7 @@ def run_job(inputs: Path, output: Path, is_dry_run: bool) -> int:
         if protocol.phase.blind or (is_hidden and is_blind(ref)):
             rules = protocol.input_rules()
             examples = load_references(ref, rules, need_reference=False, hidden=True)
-            read = read_submission([upload], examples, rules, count_tokens=count_tokens)
+            read = read_submission([upload], examples, rules)
             for warning in checked(read).warnings:
                 note(f"Warning: {warning}")
             write_files(output, _NO_SCORES)
