@@ -118,15 +118,15 @@ def test_a_used_scorer_and_its_result_pickle():
 
 
 def test_evidence_has_its_metric_and_its_place():
-    summary = "An ion in the region:  MITO\u200bchondria, e.g. in mice."
+    summary = "A pipetted pipette:  MITO\u200bchondria, e.g. in mice."
     result = Scorer("general", metrics="jargon").score([summary])
     table = result.to_pandas(evidence=True).set_index("sentence")
     assert set(table.metric) == {"jargon"}
-    assert [summary[table.start[w] : table.end[w]] for w in ("mitochondria", "ion")] == [
+    assert [summary[table.start[w] : table.end[w]] for w in ("mitochondria", "pipette")] == [
         "MITO\u200bchondria",
-        "ion",
+        "pipette",
     ]
-    assert table.start["ion"] == 3
+    assert table.start["pipette"] == 11
     assert "mito" not in result.aggregates_only().to_json()
 
 

@@ -103,12 +103,7 @@ class Scorer:
 
     @property
     def _reading(self) -> dict[str, Any]:
-        options = {"limit": self._limit, "keep_unusable": self._gives_worst}
-        if self.protocol.token_limit is None:
-            return options
-        from layscore.sentences import count_tokens
-
-        return options | {"count_tokens": count_tokens}
+        return {"limit": self._limit, "keep_unusable": self._gives_worst}
 
     def _accepted(self, submission: Submission) -> Submission:
         require_texts(self.protocol, self.metrics, submission)
