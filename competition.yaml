@@ -1,5 +1,5 @@
-# The competition, in CodaLab's format. `make bundle` builds both platforms' uploads from this
-# file and from the protocol.yaml in each phase's references. See docs/organiser.md.
+# The competition, in CodaLab's format. `layscore bundle` builds both platforms' uploads from this
+# file and from the protocol.yaml in each phase's references, which gives the leaderboard's columns.
 title: Lay Summarisation of Biomedical Research Articles
 description: Summarise a biomedical research article for readers who are not experts.
 image: competition/logo.png
@@ -30,7 +30,6 @@ phases:
     max_submissions_per_day: 5
     execution_time_limit: 3600  # seconds
     # gpu: true  # fail at once on a worker whose GPU cannot be used
-    scoring_program: scoring_program
     reference_data: reference_data/sample/validation
     public_data: reference_data/sample/validation
   2:
@@ -42,21 +41,5 @@ phases:
     max_submissions: 3
     max_submissions_per_day: 3
     execution_time_limit: 3600
-    # gpu: true
-    scoring_program: scoring_program
     reference_data: reference_data/sample/test
     public_data: reference_data/sample/test-public
-
-# Generated from the phases' protocol, which is the place to change a column.
-leaderboard:
-  leaderboards:
-    Results: &board {label: Results, rank: 1}
-  columns:
-    ROUGE1: {leaderboard: *board, label: ROUGE-1, rank: 1, sort: desc, numeric_format: 2, selection_default: 1}
-    ROUGE2: {leaderboard: *board, label: ROUGE-2, rank: 2, sort: desc, numeric_format: 2}
-    ROUGEL: {leaderboard: *board, label: ROUGE-L, rank: 3, sort: desc, numeric_format: 2}
-    BERTScore: {leaderboard: *board, label: BERTScore, rank: 4, sort: desc, numeric_format: 2}
-    FKGL: {leaderboard: *board, label: FKGL, rank: 5, sort: asc, numeric_format: 2}
-    DCRS: {leaderboard: *board, label: DCRS, rank: 6, sort: asc, numeric_format: 2}
-    BARTScore: {leaderboard: *board, label: BARTScore, rank: 7, sort: desc, numeric_format: 4}
-    FactCC: {leaderboard: *board, label: FactCC, rank: 8, sort: desc, numeric_format: 2}

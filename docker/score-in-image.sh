@@ -1,6 +1,6 @@
 #!/bin/sh
 # Score a submission (a folder or a zip) in the image, offline, with the folders, command and
-# working directory of a Codabench worker. Run it from the repository's root.
+# working directory of a Codabench worker. `make image-score` says where layscore's files are.
 set -eu
 
 if [ $# -lt 4 ]; then
@@ -16,22 +16,24 @@ done
 
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
-mkdir "$work/res" "$work/output"
+mkdir "$work/program" "$work/res" "$work/output"
 if [ -d "$submission" ]; then
     cp -R "$submission/." "$work/res"
 else
     python3 -m zipfile --extract "$submission" "$work/res"
 fi
-chmod -R u+w "$work/res"
+cp "${PROGRAM:=scoring_program}/score.py" "$work/program"
+cp -R "${PACKAGE:-$PROGRAM/layscore}" "$work/program"
+chmod -R u+w "$work"
 
 # shellcheck disable=SC2016  # the platform's placeholders, not the shell's
 command=$(sed -n -e 's#\$program#/app/program#g' -e 's#\$input#/app/input#g' \
-    -e 's#\$output#/app/output#g' -e 's/^command: *//p' scoring_program/metadata)
+    -e 's#\$output#/app/output#g' -e 's/^command: *//p' "$PROGRAM/metadata")
 
 rm -f "$out/scores.txt"
 # shellcheck disable=SC2086  # the platforms split the command into words too
 "${DOCKER:-docker}" run --rm --network none --workdir /app/program "$@" \
-    --volume "$PWD/scoring_program:/app/program:ro" \
+    --volume "$work/program:/app/program:ro" \
     --volume "$(cd "$references" && pwd):/app/input/ref:ro" \
     --volume "$work/res:/app/input/res:ro" \
     --volume "$work/output:/app/output" \

@@ -53,6 +53,8 @@ def main() -> int:
         if not install(requirement):
             return fail(f"Installing failed; the reason is above. Delete {VENV} and try again.")
     command = [str(PROGRAMS / "layscore"), "score", arguments.submission]
+    if not any(word.startswith("--protocol") for word in others):
+        others = ["--protocol", str(KIT / "data" / "protocol.yaml"), *others]  # for its own metrics
     return subprocess.call(
         [*command, "--references", str(KIT / "data"), "--out", arguments.out, *others]
     )

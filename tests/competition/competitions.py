@@ -72,7 +72,6 @@ class Organiser:
     def __init__(self, folder, protocol=None, validation=None, test=None, live=False):
         self.folder = folder
         self.settings = yaml.safe_load((ROOT / "competition.yaml").read_text())
-        del self.settings["leaderboard"]
         self.settings["image"] = str(ROOT / self.settings["image"])
         self.settings["html"] = {k: str(ROOT / v) for k, v in self.settings["html"].items()}
         self.validation, self.test = self.settings["phases"].values()
@@ -83,7 +82,6 @@ class Organiser:
             flags = ["--live"] if live and name == "test" else []
             ran = prepare([source or SAMPLE / name], folder / name, name, protocol, *flags)
             assert ran.code == 0, ran.err
-            phase["scoring_program"] = str(ROOT / "scoring_program")
             phase["reference_data"] = f"{name}/references"
             phase["public_data"] = f"{name}/public"
 

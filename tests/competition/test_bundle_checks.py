@@ -111,6 +111,13 @@ def test_a_metadata_file_that_codalab_would_misread_is_refused(organiser):
     assert_refused(organiser, "metadata must hold only")
 
 
+def test_the_settings_of_the_release_still_bundle(organiser):
+    organiser.settings["leaderboard"] = {"leaderboards": {}, "columns": {"Stale": {}}}
+    organiser.test["scoring_program"] = str(ROOT / "scoring_program")
+    assert "The leaderboard block is not read" in organiser.build()[0]
+    assert "Stale" not in organiser.bundle("codalab").column_keys
+
+
 def test_a_newer_format_is_refused(organiser):
     (organiser.folder / "test/references/prepared.yaml").write_text("format: 2")
     assert_refused(organiser, "format: .*Upgrade layscore")

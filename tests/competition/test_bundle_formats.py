@@ -159,11 +159,10 @@ def test_the_evaluation_page_explains_directions_and_the_sign(codalab):
 
 
 def test_a_copy_made_later_builds_the_same_bytes_and_warns(built, tmp_path, monkeypatch, capsys):
-    for name in ("competition", "reference_data/sample", "scoring_program"):
+    for name in ("competition", "reference_data/sample"):
         shutil.copytree(ROOT / name, tmp_path / name, copy_function=shutil.copyfile)
     shutil.copyfile(ROOT / "competition.yaml", tmp_path / "competition.yaml")
-    (tmp_path / "scoring_program" / "score.py").chmod(0o700)
-    (tmp_path / "scoring_program" / ".DS_Store").write_text("litter")
+    (tmp_path / "reference_data/sample/validation/PLOS_val.jsonl").chmod(0o700)
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr("layscore.competition.bundle._try_sample", lambda *_: None)
     assert main(["bundle"]) == 0
@@ -175,7 +174,11 @@ def test_a_copy_made_later_builds_the_same_bytes_and_warns(built, tmp_path, monk
 
 
 def test_git_ignores_real_references(tmp_path):
-    kept = ["sample/test/PLOS_test.jsonl", "test/references/protocol.yaml"]
+    kept = [
+        "sample/test/PLOS_test.jsonl",
+        "test/references/brevity.py",
+        "test/references/protocol.yaml",
+    ]
     ignored = ["PLOS_test.jsonl", "test/references/PLOS_test.jsonl", "test/references/cache/x"]
     shutil.copy(ROOT / ".gitignore", tmp_path)
     subprocess.run(["git", "init", "--quiet"], cwd=tmp_path, check=True)

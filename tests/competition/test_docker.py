@@ -3,11 +3,13 @@
 import os
 import shutil
 import subprocess
+import sys
+from pathlib import Path
 
 import pytest
 import yaml
 
-from tests.competition.competitions import ROOT, SAMPLE
+from tests.competition.competitions import ROOT, SAMPLE, layscore, unzip
 
 # Stands in for `docker run`: it records its arguments and the submission that it was given.
 RECORDING_ENGINE = """#!/bin/sh
@@ -56,3 +58,16 @@ def test_scoring_in_the_image_uses_codabenchs_layout(tmp_path, zipped):
     assert f"{SAMPLE / 'validation'}:/app/input/ref:ro" in arguments
     assert arguments.endswith(" lab/image python3 /app/program/score.py /app/input /app/output\n")
     assert (out / "submission.txt").read_text().split() == ["elife.txt", "plos.txt"]
+
+
+def test_make_image_builds_a_new_competitions_image_for_the_workers_architecture(tmp_path):
+    assert layscore("init", tmp_path).code == 0
+    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+    run = {"cwd": tmp_path, "env": os.environ | {"PATH": path}, "text": True}
+    words = subprocess.check_output(["make", "-s", "image", "DOCKER=echo"], **run).split()
+    assert words[:3] == ["build", "--platform", "linux/amd64"]
+    arguments = dict(word.split("=") for word in words if "=" in word)
+    assert arguments["PROTOCOL"] == "reference_data/validation/references/protocol.yaml"
+    members = unzip((tmp_path / arguments["WHEEL"]).read_bytes())
+    assert not [name for name in members if name.endswith(".jsonl")]
+    assert any(name.endswith("licenses/licences.md") for name in members)

@@ -14,6 +14,7 @@ import pytest
 
 import layscore
 from layscore.competition import kit
+from layscore.competition.package import write_wheel
 from layscore.competition.phases import Phase
 from layscore.inputs.references import load_references
 from layscore.protocols import builtin_files, load_protocol
@@ -38,7 +39,7 @@ def build(data, protocol=None, has_references=True):
     public = load_references(data, rules.input_rules(), need_reference=has_references)
     settings = SimpleNamespace(label="Phase")
     phase = Phase(settings, None, rules, data, public, public, has_references, not has_references)
-    members = kit.build_kit(phase, "Task").items()
+    members = kit.build_kit(phase, "Task", write_wheel(data.parent / "wheel")).items()
     return {name: own.read_bytes() if isinstance(own, Path) else own for name, own in members}
 
 
@@ -68,6 +69,8 @@ def test_the_checker_and_the_wheel_are_the_servers_code(unzipped):
     (wheel,) = unzipped.glob("tools/*.whl")
     with zipfile.ZipFile(io.BytesIO(wheel.read_bytes())) as archive:
         assert "layscore/protocols/biolaysumm.yaml" in archive.namelist()
+        assert f"layscore-{layscore.__version__}.dist-info/licenses/LICENSE" in archive.namelist()
+        assert "Apache License" in (unzipped / "LICENSE").read_text()
         for path in package.glob("inputs/*.py"):
             name = f"layscore/inputs/{path.name}"
             assert archive.read(name) == (unzipped / "tools" / name).read_bytes()
@@ -81,7 +84,6 @@ def test_the_decoder_travels_as_pure_python_with_its_licence(unzipped):
 
 def test_two_builds_are_identical_and_carry_only_the_data_files(tmp_path):
     first = build(write_references(tmp_path / "a"))
-    kit._build_wheel.cache_clear()
     second = build(write(write_references(tmp_path / "b"), {"notes.txt": "x", "cache/x": "x"}))
     assert list(first.items()) == list(second.items())
     assert "| `plos.txt` | 6 | `data/PLOS_val.jsonl` |" in first["README.md"].decode()

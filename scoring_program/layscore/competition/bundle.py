@@ -16,8 +16,10 @@ from markupsafe import Markup, escape
 from PIL import Image
 
 from layscore.competition import contents, dialects
+from layscore.competition.attachments import local_models
 from layscore.competition.kit import build_kit
 from layscore.competition.leaks import LeakSearch
+from layscore.competition.package import write_wheel
 from layscore.competition.phases import Phase, load_phases
 from layscore.competition.settings import Competition, load_competition
 from layscore.errors import SetupError, note
@@ -51,12 +53,14 @@ def build_bundles(source: Path, out: Path) -> tuple[list[Phase], list[Path]]:
 
     with tempfile.TemporaryDirectory() as staging:
         members: dict[str, bytes | Path] = {dialects.LOGO: logo, **pages}
+        wheel = write_wheel(Path(staging))
         for phase in phases:
+            program = phase.settings.scoring_program
             archives = {
-                "scoring_program": contents.program_members(root / phase.settings.scoring_program),
+                "scoring_program": contents.program_members(program and root / program),
                 "reference_data": contents.reference_members(phase),
                 "public_data": contents.public_members(phase),
-                "starting_kit": build_kit(phase, competition.title),
+                "starting_kit": build_kit(phase, competition.title, wheel),
             }
             for key, name in phase.archive_names.items():
                 if key != "reference_data":
@@ -134,6 +138,8 @@ def _as_plain_text(value: object) -> Markup:
 
 def _warnings(competition: Competition, phases: Sequence[Phase]) -> Iterator[str]:
     """What a bundle may hold for a rehearsal, but should not when the competition opens."""
+    if competition.leaderboard is not None:
+        yield "The leaderboard block is not read: the protocol gives the columns. Delete it."
     if _PLACEHOLDER.search(image := competition.competition_docker_image):
         yield f"{image} is a placeholder. Set competition_docker_image; build and push that image."
     for phase in phases:
@@ -145,7 +151,7 @@ def _phase_warnings(phase: Phase) -> Iterator[str]:
         yield "its references are the invented sample. Run `layscore prepare` on the real data."
     for reason in unofficial_reasons(phase.protocol):
         yield f"its scores will be marked unofficial: {reason}"
-    for _, name, _ in contents.local_models(phase.protocol):
+    for _, name, _ in local_models(phase.protocol):
         if phase.blind and not (phase.folder / name).exists():
             yield f"there is no model at {phase.folder / name}. You need it to score the uploads."
         elif not phase.blind and Path(name).is_absolute():

@@ -1,39 +1,27 @@
 """What goes into a phase's scoring program, reference data and public data."""
 
 import os
-from collections.abc import Iterator
 from pathlib import Path
 
 import yaml
 
+from layscore.competition.attachments import local_models, metric_files, with_files_beside
 from layscore.competition.manifest import MANIFEST, Manifest
+from layscore.competition.package import program_files
 from layscore.competition.phases import Phase
 from layscore.errors import SetupError
 from layscore.files import Members, folder_members
 from layscore.inputs.types import References
-from layscore.metrics import ModelOptions
 from layscore.protocols import DEFAULT_PROTOCOL, FORMAT, protocol_file
-from layscore.protocols.rules import Protocol
 from layscore.protocols.yaml_files import read_yaml
-from layscore.runtime.checkpoints import is_folder_name
 
 _COMMAND = "python3 $program/score.py $input $output"
 
 
-def model_options(protocol: Protocol) -> dict[str, ModelOptions]:
-    every = {metric: protocol.options(metric) for metric in protocol.metric_names}
-    return {metric: found for metric, found in every.items() if isinstance(found, ModelOptions)}
-
-
-def local_models(protocol: Protocol) -> Iterator[tuple[str, str, ModelOptions]]:
-    """Those named by a path, which no image holds: each one's metric, path and options."""
-    for metric, options in model_options(protocol).items():
-        for name in dict.fromkeys(map(options.model_for, protocol.datasets)):
-            if is_folder_name(name) or (protocol.folder / name).exists():
-                yield metric, name, options
-
-
-def program_members(folder: Path) -> Members:
+def program_members(folder: Path | None) -> Members:
+    """This layscore, unless the phase names a scoring program of its own."""
+    if folder is None:
+        return program_files()
     metadata = read_yaml(folder / "metadata")
     # CodaLab takes any other key for a URL to download, and splits the command at single spaces.
     if metadata.keys() - {"command", "description"} or metadata.get("command") != _COMMAND:
@@ -46,9 +34,9 @@ def reference_members(phase: Phase) -> Members:
 
     A blind phase's job only checks an upload, so it gets just what participants have.
     """
-    if phase.blind:
-        return public_members(phase)
     manifest = Manifest(references="public" if phase.has_public_references else "hidden")
+    if phase.blind:
+        return {**public_members(phase), MANIFEST: manifest.to_yaml()}
     members = {**_data_members(phase, phase.hidden, phase.needs_gpu), MANIFEST: manifest.to_yaml()}
     for written in ["cache", *(name for _, name, _ in local_models(phase.protocol))]:
         name = Path(os.path.normpath(written)).as_posix()
@@ -72,4 +60,5 @@ def _data_members(phase: Phase, references: References, gpu: bool) -> Members:
     rules["phase"] = {"blind": phase.blind, "time_limit": phase.time_limit}
     rules["phase"] |= {"gpu": True} if gpu else {}
     files = {path.name: path for path in sorted(references.files.values())}
-    return {"protocol.yaml": yaml.safe_dump(rules, sort_keys=False).encode(), **files}
+    text = yaml.safe_dump(with_files_beside(rules), sort_keys=False)
+    return {"protocol.yaml": text.encode(), **metric_files(phase.protocol), **files}

@@ -7,13 +7,13 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from layscore.checks import checked
-from layscore.competition.contents import local_models, model_options
+from layscore.competition.attachments import local_models, model_options
 from layscore.competition.manifest import MANIFEST, is_blind, read_manifest
 from layscore.errors import BAD_SETUP, SetupError, note
 from layscore.files import write_files
 from layscore.inputs.references import load_references
 from layscore.inputs.submission import read_submission
-from layscore.protocols import load_protocol
+from layscore.protocols import load_protocol, protocol_file
 from layscore.protocols.rules import Protocol
 from layscore.report import console
 from layscore.report.result_page import render_result
@@ -31,8 +31,9 @@ def run_job(inputs: Path, output: Path, is_dry_run: bool) -> int:
     folder.store(output, {})
     write_files(output, {}, stale=_NO_SCORES)
     ref, upload = inputs / "ref", _find_upload(inputs)
+    # A manifest tells an organiser's phase, whose own metrics may run, from somebody's plain data.
     is_prepared = (ref / MANIFEST).is_file()
-    protocol = load_protocol(references=ref)
+    protocol = load_protocol(protocol_file(ref) if is_prepared else None, ref)
     is_hidden = is_prepared and read_manifest(ref).references == "hidden"
     with _deadline(None if is_dry_run else protocol.phase.time_limit), console.showing_log():
         if protocol.phase.blind or (is_hidden and is_blind(ref)):

@@ -9,7 +9,7 @@ from layscore.competition.settings import Competition, PhaseSettings
 from layscore.errors import SetupError
 from layscore.inputs.references import load_references
 from layscore.inputs.types import Example, References, Submission
-from layscore.protocols import load_protocol
+from layscore.protocols import load_protocol, protocol_file
 from layscore.protocols.rules import Protocol
 from layscore.scoring.preparing import require_texts
 
@@ -66,7 +66,9 @@ def _load_phase(settings: PhaseSettings, end: datetime | None, root: Path) -> Ph
     for key, path in (("reference_data", folder), ("public_data", public_folder)):
         if not path.is_dir():
             raise SetupError(f"{key}: {path} is no folder. `layscore prepare` writes it.")
-    protocol = load_protocol(None, folder)
+    protocol = load_protocol(
+        protocol_file(folder)
+    )  # by name: it is the organiser's, and may run code
     if uncomputable := [column.key for column in protocol.columns if column.metric is None]:
         raise SetupError(
             f"The protocol {protocol.name} cannot compute {', '.join(uncomputable)}. Choose "

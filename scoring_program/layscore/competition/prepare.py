@@ -12,6 +12,7 @@ from typing import Any
 
 import yaml
 
+from layscore.competition.attachments import metric_files, with_files_beside
 from layscore.competition.manifest import MANIFEST, Manifest, read_manifest
 from layscore.errors import SetupError
 from layscore.files import Files, open_atomically, require_free, write_atomically, write_files
@@ -41,10 +42,16 @@ def prepare_phase(
     Return the number of examples by dataset title, and the fields that the public inputs lack.
     """
     hidden, public, inputs = out / "references", out / "public", _data_files(sources)
-    chosen, rules_file = load_protocol(protocol, hidden), protocol_file(hidden)
+    rules_file = protocol_file(hidden)
+    chosen = load_protocol(protocol or rules_file)
     if rules_file and load_protocol(rules_file).digest != chosen.digest:
         raise SetupError(f"{rules_file} has other rules than {protocol}. Remove it or --protocol.")
-    rules_text = _rules_text(rules_file, protocol, is_test, blind=is_test and not is_live)
+    name = (protocol or DEFAULT_PROTOCOL).lower()
+    source = rules_file or (None if name in builtin_files() else Path(protocol or ""))
+    settings = with_files_beside(read_yaml(source)) if source else {"extends": name}
+    rules_text = _rules_text(rules_file, settings, is_test, blind=is_test and not is_live)
+    code = metric_files(chosen)
+    new_code = code if chosen.folder.resolve() != hidden.resolve() else {}
     rules, withheld = chosen.input_rules(), set[str]()
     # A release before the ledger listed what it wrote in the manifest.
     earlier = [Path(name).name for name in read_manifest(hidden).files]
@@ -63,24 +70,22 @@ def prepare_phase(
         names = tuple(sorted(answers))
         manifest = Manifest(references="hidden" if is_test else "public", files=names)
         common: dict[str, Any] = {"inputs": inputs, "stale": earlier, "adopted": adopted}
-        require_free(hidden, [*names, MANIFEST], inputs, adopted)
-        public_files: Files = {"protocol.yaml": rules_text, **twins}
+        require_free(hidden, [*names, *new_code, MANIFEST], inputs, adopted)
+        public_files: Files = {"protocol.yaml": rules_text, **code, **twins}
         write_files(public, public_files, private=() if is_test else names, **common)
-        write_files(hidden, {MANIFEST: manifest.to_yaml(), **answers}, private=names, **common)
+        hidden_files: Files = {MANIFEST: manifest.to_yaml(), **new_code, **answers}
+        write_files(hidden, hidden_files, private=names, **common)
     write_atomically(rules_file or hidden / "protocol.yaml", rules_text)
     return counts, sorted(withheld)
 
 
-def _rules_text(present: Path | None, choice: str | None, is_test: bool, blind: bool) -> bytes:
+def _rules_text(present: Path | None, rules: dict[str, Any], is_test: bool, blind: bool) -> bytes:
     """The command decides whether the phase is blind, and never the protocol that it is given."""
 
     def as_text(settings: dict[str, Any]) -> bytes:
         text = yaml.safe_dump({"format": FORMAT, **settings}, sort_keys=False, allow_unicode=True)
         return (_PROTOCOL_HEADER + text).encode()
 
-    name = (choice or DEFAULT_PROTOCOL).lower()
-    is_builtin = name in builtin_files() and not present
-    rules: Any = {"extends": name} if is_builtin else read_yaml(present or Path(choice or ""))
     phase = rules.get("phase") or {}
     if present and phase.get("blind", is_test) == blind:
         return present.read_bytes()

@@ -39,7 +39,7 @@ class PhaseSettings(Record):
     max_submissions_per_day: int = Field(default=5, gt=0)
     execution_time_limit: int = Field(default=1200, gt=0)
     gpu: bool = False  # ours, not the platforms': it reaches the workers in protocol.yaml
-    scoring_program: Path
+    scoring_program: Path | None = None
     reference_data: Path
     public_data: Path
 
@@ -59,7 +59,7 @@ class Competition(Record):
     enable_forum: bool = True
     html: dict[str, Path]
     phases: dict[int | str, PhaseSettings] = Field(min_length=1)
-    leaderboard: dict[str, Any] | None = None
+    leaderboard: Any = None  # ignored
 
     @field_validator("competition_docker_image")
     @classmethod

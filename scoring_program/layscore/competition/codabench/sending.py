@@ -50,12 +50,12 @@ def _holds_hidden_references(bundle: Path) -> bool:
     """Reference data counts as hidden unless it is the public data, or was prepared as public."""
 
     def is_hidden(phase: dict[str, Any]) -> bool:
-        member = archive.getinfo(settings["tasks"][phase["tasks"][0]]["reference_data"])
-        manifest = {}
-        with zipfile.ZipFile(archive.open(member)) as data, contextlib.suppress(KeyError):
-            manifest = yaml.safe_load(data.read(MANIFEST))
-        is_public_data = member.CRC == archive.getinfo(phase["public_data"]).CRC
-        return not is_public_data and manifest.get("references") != "public"
+        task = settings["tasks"][phase["tasks"][0]]
+        data = zipfile.ZipFile(archive.open(task["reference_data"]))
+        if MANIFEST in data.namelist() and b"references: public" in data.read(MANIFEST):
+            return False
+        public = {m.CRC for m in zipfile.ZipFile(archive.open(phase["public_data"])).infolist()}
+        return any(m.CRC not in public and m.filename != MANIFEST for m in data.infolist())
 
     faults = OSError, LookupError, TypeError, zipfile.BadZipFile, yaml.YAMLError
     with contextlib.suppress(*faults), zipfile.ZipFile(bundle) as archive:
