@@ -17,6 +17,7 @@ COMMANDS = {
     "baseline": "write a baseline submission from the articles",
     "rank": "rank teams from results, score tables or platform exports",
     "compare": "test whether systems really differ",
+    "init": "start a competition: settings, pages, sample data and the Docker files",
     "prepare": "turn official data into a phase's references and public inputs",
     "bundle": "build the CodaLab and Codabench bundles",
     "codabench": "upload a bundle, submit an entry or pull a phase, on a Codabench site",
