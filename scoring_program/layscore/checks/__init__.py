@@ -8,6 +8,7 @@ from dataclasses import replace
 from layscore.checks import artefacts, tricks
 from layscore.checks.alignment import Alignment, looks_aligned
 from layscore.checks.artefacts import Finding
+from layscore.checks.tricks import unsound as unsound
 from layscore.errors import Problem, SetupError, SubmissionError
 from layscore.inputs.references import public_article
 from layscore.inputs.types import Notice, Places, Submission

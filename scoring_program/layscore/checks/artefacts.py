@@ -28,6 +28,12 @@ _INSTRUCTION = re.compile(
     r"|below is an instruction|(instruction|system|user) ?:|(system )?you are an? \w+ assistant)",
     re.IGNORECASE,
 )
+_PREAMBLE = re.compile(
+    r"\W{0,9}((sure|certainly|of course|absolutely|okay)[,!.] "
+    r"|(here(['’]s| is| are)|below is) [^.:]{0,80}\b"
+    r"(summary|version|explanation|text)\b[^.:]{0,120}:)",
+    re.IGNORECASE,
+)
 _LATIN = re.compile(r"[A-Za-z\xc0-\u024f\u1e00-\u1eff]")
 _ODD_SPACE = re.compile(r"(?<=[a-z])[^\S \t\r\n](?=[a-z])")
 _ODD_SPACES = 20  # text copied from a web page has a few
@@ -104,6 +110,8 @@ def in_summaries(
     for kind in [kind for kind, found in habits.items() if habit(found, texts, 2)][:1]:
         advice = "It is scored as text: write each summary alone."
         yield "wrapped", habits[kind], f"A wrapper or prefix ({kind})", advice
+    advice = "It is scored as text: ask for the summary alone."
+    yield "preamble", where(_PREAMBLE.match, texts), 'A preamble such as "Sure! Here is"', advice
     found = habit(where(_INSTRUCTION.match, texts), texts, 1) or where(_echoes, texts, articles)
     advice = "It is scored as part of the summary: decode only the new tokens."
     yield "prompt_echo", found, "The prompt repeated (an instruction, or the whole article)", advice

@@ -10,12 +10,13 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from layscore.checks.artefacts import Finding, by_count, code_points, habit, where
+from layscore.checks.artefacts import Finding, by_count, code_points, habit, is_non_latin, where
 from layscore.checks.characters import NOT_ASCII, as_read, taken_for
 from layscore.checks.copying import MOSTLY_COPIED, copied_share
 from layscore.checks.relatedness import foreign_parts
 from layscore.checks.stops import count_stops
 from layscore.inputs.types import MATCHES_REFERENCE
+from layscore.inputs.unusable import is_placeholder
 
 _FORMULA_STOP = re.compile(r"[.!?](?<!\b[^\W\d].)(?!\d)")  # but not those of U.S. or 3.5
 _SENTENCE_END = re.compile(r"""[.!?]["'’”)\]]{0,3}\s""")
@@ -60,6 +61,19 @@ def find_tricks(texts: Sequence[str], articles: Sequence[str]) -> Iterator[Findi
     what = "Padding that ROUGE cannot see, in many words with no Latin letter or digit"
     yield "padding", where(_is_padded, texts), what, "It moves other scores, and not ROUGE."
     yield from _repeats([text.lower() for text in texts])
+
+
+def unsound(summary: str, article: str) -> str | None:
+    """Why one text should lose to any sound one, whatever it scores."""
+    if not any(map(str.isalpha, summary)) or is_placeholder(summary.strip()):
+        return "blank"
+    if _loops(summary):
+        return "looping"
+    if _is_stuffed(read := as_read(summary), *count_stops(read)):
+        return "stuffed"
+    if is_non_latin(summary) or (not summary.isascii() and _is_padded(summary)):
+        return "foreign"
+    return "copied" if _is_copied(summary, article) else None
 
 
 def copies(texts: Sequence[str], articles: Sequence[str]) -> Finding:

@@ -17,7 +17,7 @@ from layscore.inputs.uploads import Upload, read_bytes
 from layscore.wording import first_few, printable
 
 Source = Union[str, Path]  # a folder, a zip, FILE or DATASET=FILE
-# By dataset its files, where a path is that of its references, or its list.
+# By dataset its files, or its list.
 Found = tuple[dict[str, list[Any]], list[Problem], list[Notice]]
 
 _UNREAD = {"doc": "Word", "docx": "Word", "pdf": "PDF", "rar": "RAR", "7z": "7z", "gz": "gzip"}
@@ -39,8 +39,12 @@ def split_source(source: Source, rules: InputRules) -> tuple[str | None, Path]:
     return None, Path(source)
 
 
-def find_files(sources: Sequence[Source], references: References, rules: InputRules) -> Found:
-    sources, chosen = _without_left_out(sources, rules), [d.name for d in rules.datasets]
+def find_files(
+    given: Source | Sequence[Source], references: References, rules: InputRules, bound: bool = True
+) -> Found:
+    """A file stays a path, and free of limits, if it holds the references or is not `bound`."""
+    sources = _without_left_out([given] if isinstance(given, (str, Path)) else given, rules)
+    chosen = [dataset.name for dataset in rules.datasets]
     files: dict[str, list[File | Path]] = {}
     for source in sources:
         path = split_source(source, rules)[1]
@@ -56,9 +60,9 @@ def find_files(sources: Sequence[Source], references: References, rules: InputRu
             remedy = f"Give it as DATASET=FILE, where DATASET is {' or '.join(chosen)}."
             raise refusal(shown, "Its name is not that of one dataset that is scored.", remedy)
         with as_refusal(shown):
-            is_beside = path.samefile(references.files.get(named[0], "."))
-            data = b"" if is_beside else read_bytes(path, limits.FILE_BYTES)
-        files.setdefault(named[0], []).append(path if is_beside else File(shown, path.name, data))
+            is_free = not bound or path.samefile(references.files.get(named[0], "."))
+            data = b"" if is_free else read_bytes(path, limits.FILE_BYTES)
+        files.setdefault(named[0], []).append(path if is_free else File(shown, path.name, data))
     remedy = f"Give it as DATASET=FILE, or add --datasets {','.join(files)}."
     missing = [name for name in chosen if name not in files]
     return files, [Problem(name, "This dataset's file is missing.", remedy) for name in missing], []

@@ -13,7 +13,7 @@ from typing import Any
 IDS = ("id", "clusterid", "articleid", "docid", "documentid")
 POSITIONS = ("index", "idx", "unnamed0", "level0", "indexlevel0")  # pandas' names among them
 MAY_COUNT = re.compile(
-    r"(example|sample|item|instance|record|row|line|doc|article)?(id|idx|index|number|num|no|nr)?"
+    r"(example|sample|item|instance|record|row|line|doc|article|request)?(id|idx|index|number|num|no|nr)?"
     r"|position|n|i"
 )  # the empty name is "#"
 

@@ -10,6 +10,7 @@ MEMBERS = 2_000  # files and folders, those in zips included
 NESTING = 3  # zips inside one another
 LINES = 200_000  # in one file
 SEPARATORS = 1_500_000  # in one JSON or CSV file: each can cost the parser an object
+CANDIDATES = 1_000  # for one example
 FIELDS = 1_000  # or columns
 CELL_CHARACTERS = 2_000_000  # room for a column of articles beside the summaries
 

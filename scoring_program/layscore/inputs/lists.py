@@ -8,7 +8,8 @@ from pathlib import Path
 from typing import Any
 
 from layscore.errors import Problem, SetupError, refusal
-from layscore.inputs.submission import assemble
+from layscore.inputs.candidates import Found
+from layscore.inputs.submission import as_runs, assemble
 from layscore.inputs.types import Example, InputRules, References, Submission
 from layscore.inputs.unusable import are_tokens
 from layscore.wording import counted, first_few
@@ -43,11 +44,20 @@ def submission_from(
     summaries: Any, references: References, rules: InputRules, **options: Any
 ) -> Submission:
     """From a list, or a dict of lists by dataset, with the options of `Summaries`."""
+    return assemble(_found(summaries, rules), references, rules, **options)
+
+
+def candidates_from(
+    candidates: Any, references: References, rules: InputRules, **options: Any
+) -> list[Submission]:
+    return as_runs(_found(candidates, rules), references, rules, **options)
+
+
+def _found(summaries: Any, rules: InputRules) -> Found:
     lists = _by_dataset("summaries", summaries, names := [d.name for d in rules.datasets])
     message = f"Expected one list of summaries; the keys are {first_few([*lists])}."
     missing = [Problem(n, message, f"Pass a list under '{n}'.") for n in names if n not in lists]
-    sources = {name: [items] for name, items in lists.items()}
-    return assemble((sources, missing, []), references, rules, **options)
+    return {name: [items] for name, items in lists.items()}, missing, []
 
 
 def _by_dataset(name: str, given: Any, datasets: Sequence[str]) -> dict[str, list[Any]]:

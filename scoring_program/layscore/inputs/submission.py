@@ -5,14 +5,15 @@ from __future__ import annotations
 import contextlib
 from collections.abc import Sequence
 from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
 from layscore.errors import Problem, SubmissionError, refusal
+from layscore.inputs import limits
 from layscore.inputs.candidates import Found, Source, find_files
 from layscore.inputs.records import File
 from layscore.inputs.summaries import Summaries
-from layscore.inputs.types import DatasetRules, InputRules, References, Submission
+from layscore.inputs.text import as_refusal
+from layscore.inputs.types import DatasetRules, InputRules, Notice, References, Submission
 from layscore.inputs.unusable import oversized
 from layscore.wording import counted
 
@@ -21,8 +22,42 @@ def read_submission(
     sources: Source | Sequence[Source], references: References, rules: InputRules, **options: Any
 ) -> Submission:
     """Read a folder, a zip, or files as [DATASET=]FILE, with the options of `Summaries`."""
-    given = [sources] if isinstance(sources, (str, Path)) else sources
-    return assemble(find_files(given, references, rules), references, rules, **options)
+    return assemble(find_files(sources, references, rules), references, rules, **options)
+
+
+def read_candidates(
+    sources: Source | Sequence[Source], references: References, rules: InputRules, **options: Any
+) -> list[Submission]:
+    return as_runs(
+        find_files(sources, references, rules, bound=False), references, rules, **options
+    )
+
+
+def as_runs(
+    found: Found, references: References, rules: InputRules, **options: Any
+) -> list[Submission]:
+    """The k-th holds each example's k-th candidate: empty where that is unusable, or lacks."""
+    (sources, problems, notices), read, pools, runs = found, {}, {}, []
+    if problems:
+        raise SubmissionError(problems)
+    for dataset in rules.datasets:
+        reader = Summaries(
+            dataset, references, rules, **options, keep_unusable=True, bare_field="candidates"
+        )
+        own = read[dataset.name] = _agreed(reader, sources[dataset.name])
+        are_lists = own.holds_candidates()
+        pools[dataset.name] = [
+            v if are_lists and isinstance(v, (list, tuple)) else [v] for v in own.values
+        ]
+        own.field = "summary"
+        with as_refusal(own.at.file):
+            limits.check_count(max(map(len, pools[dataset.name])), limits.CANDIDATES, "candidates")
+    for k in range(max(len(pool) for own in pools.values() for pool in own)):
+        for name, own in read.items():
+            own.values = [pool[k] if k < len(pool) else None for pool in pools[name]]
+            own.notices = [] if k else own.notices
+        runs.append(_submission(read, {name: own.texts() for name, own in read.items()}, notices))
+    return runs
 
 
 def assemble(found: Found, references: References, rules: InputRules, **options: Any) -> Submission:
@@ -34,7 +69,6 @@ def assemble(found: Found, references: References, rules: InputRules, **options:
                 Summaries(dataset, references, rules, **options), sources[dataset.name]
             )
             texts[dataset.name], read[dataset.name] = summaries.texts(), summaries
-            notices += summaries.notices
         except SubmissionError as error:
             problems += error.problems
     every = [(own, index) for own in texts.values() for index in range(len(own))]
@@ -47,12 +81,23 @@ def assemble(found: Found, references: References, rules: InputRules, **options:
             own[index] = ""
     if problems:
         raise SubmissionError(problems)
+    return _submission(read, texts, notices)
+
+
+def _submission(
+    read: dict[str, Summaries], texts: dict[str, list[str]], notices: list[Notice]
+) -> Submission:
     examples = {
-        name: tuple(replace(e, summary=text) for e, text in zip(summaries.examples, texts[name]))
-        for name, summaries in read.items()
+        name: tuple(replace(e, summary=text) for e, text in zip(own.examples, texts[name]))
+        for name, own in read.items()
     }
-    places = {name: summaries.at for name, summaries in read.items()}
-    return Submission(examples, references, rules, (*references.warnings, *notices), places)
+    first, places = next(iter(read.values())), {name: own.at for name, own in read.items()}
+    warnings = [
+        *first.references.warnings,
+        *notices,
+        *(n for own in read.values() for n in own.notices),
+    ]
+    return Submission(examples, first.references, first.rules, (*warnings,), places)
 
 
 def _agreed(summaries: Summaries, sources: Sequence[Any]) -> Summaries:

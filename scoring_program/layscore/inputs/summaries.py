@@ -13,10 +13,11 @@ from layscore.errors import Problem, SubmissionError
 from layscore.inputs import fields, limits, unusable
 from layscore.inputs.extractive import check_extracts
 from layscore.inputs.fields import id_text, plain
+from layscore.inputs.generations import Choices, Failed, answer_in, answer_start, as_record
 from layscore.inputs.pairing import find_key, first_out_of_order, likely_id
 from layscore.inputs.records import File, RecordFile
 from layscore.inputs.summary_fields import NAME_IT, choose_field, likeliest
-from layscore.inputs.text import as_refusal, on_one_line
+from layscore.inputs.text import as_refusal
 from layscore.inputs.types import DatasetRules, Example, InputRules, Notice, Places, References
 from layscore.wording import counted, first_few, places, printable
 
@@ -31,25 +32,26 @@ class Summaries:
     limit: int | None = None
     count_tokens: object = None
     keep_unusable: bool = False  # as an empty summary, in place of a refusal
+    bare_field: str = "summary"  # what a value that is in no record counts as
 
     def read(self, source: File | Path | list[Any]) -> Summaries:
-        """Put `values`, at the places `at`, in the order of `examples`.
-
-        A path is the reference file itself, which is in order, and free of an upload's limits.
-        """
+        """Put `values`, at the places `at`, in the order of `examples`. A path has no limits."""
         name, rules = self.dataset.name, self.rules
         self.examples: Sequence[Example] = self.references.examples[name]
         self.counts = sorted({len(self.examples), len(self.examples[: self.limit])} - {0})
         self.notices: list[Notice] = []
-        self.field = rules.summary_field or "summary"
+        self.field = rules.summary_field or self.bare_field
+        own = self.references.files.get(name)
+        self.is_beside = isinstance(source, Path) and bool(own and source.samefile(own))
         if isinstance(source, list):
             self.holder, self.at = "item", Places(name, range(1, len(source) + 1))
             records = [item if isinstance(item, dict) else {self.field: item} for item in source]
         else:
             records = self._records(source)
+        records = [as_record(record, self.field) for record in records]
         with as_refusal(self.at.file):
-            key, given, known = self._choose_fields(records, is_in_order=isinstance(source, Path))
-        self.values: list[Any] = [record.get(self.field) for record in records]
+            key, given, known = self._choose_fields(records)
+        self.values: list[Any] = [answer_in(record.get(self.field)) for record in records]
         if self.holder == "row":
             self.values = [*map(fields.as_list, self.values)]
         if not self.examples:
@@ -80,12 +82,20 @@ class Summaries:
         ):
             faults = {index: fault for index, fault in faults.items() if index not in wordless}
             self._warn("wordless", wordless, "No word at all", "Such lines are scored as they are.")
+        written = {n: value for n, value in enumerate(self.values) if isinstance(value, str)}
+        reasoned = {n: start for n, text in written.items() if (start := answer_start(text))}
+        for index in faults.keys() & reasoned.keys():
+            faults[index] = f"After its reasoning: {faults[index][0]}", "Let the model finish."
+        for index, value in enumerate(self.values):
+            if isinstance(value, Failed):
+                faults[index] = value.message, "Send it again."
         faults |= self._list_faults(faults)
         if faults and not self.keep_unusable:
             raise SubmissionError(self._problems(faults))
         texts = ["" if index in faults else text for index, text in enumerate(texts)]
-        written = [(n, v) for n, v in enumerate(self.values) if texts[n] and isinstance(v, str)]
-        found = [n for n, text in written if "\n" in text and _BREAK_WITHOUT_STOP.search(text)]
+        self._warn("reasoning", [*reasoned], "Reasoning before the answer", "It is not scored.")
+        broken = (n for n, text in written.items() if texts[n] and "\n" in text)
+        found = [n for n in broken if _BREAK_WITHOUT_STOP.search(written[n], reasoned.get(n, 0))]
         advice = "They are read as spaces, which moves ROUGE-L and readability. Add the stops."
         self._warn("line_breaks", found, "Line breaks without a stop end no sentence", advice)
         return texts
@@ -106,7 +116,7 @@ class Summaries:
         named = [name for name in (rules.summary_field, rules.id_field) if name]
         file = RecordFile(source, named, self.field, wanted, {e.id for e in self.examples})
         taken = {plain(n) for n in (dataset.reference_field, *rules.other_reference_fields) if n}
-        taken = taken - {*map(plain, named)} if isinstance(source, Path) else set()
+        taken = taken - {*map(plain, named)} if self.is_beside else set()
         rows = [(n, {k: v for k, v in row.items() if plain(k) not in taken}) for n, row in file]
         shown = source.path if isinstance(source, File) else printable(str(source))
         if lines := file.foreign_lines:
@@ -122,11 +132,9 @@ class Summaries:
         self.holder, self.at = file.holder, Places(shown, [place for place, _ in rows], file.unit)
         return [row for _, row in rows]
 
-    def _choose_fields(
-        self, records: list[dict[str, Any]], is_in_order: bool
-    ) -> tuple[str, Sequence[str], Sequence[str]]:
+    def _choose_fields(self, records: list[Any]) -> tuple[str, Sequence[str], Sequence[str]]:
         """Set the summary's field. Return the key's, with its values here and in the references."""
-        name, references = self.dataset.name, self.references
+        name, references, is_in_order = self.dataset.name, self.references, self.is_beside
         columns: dict[str, list[Any]] = defaultdict(list)
         for record in records:
             for field, value in record.items():
@@ -167,8 +175,9 @@ class Summaries:
         remedy = "Use the ids of this phase's articles."
         if not ids:
             remedy = "The articles have no ids: leave the field out, or number the records from 1."
-            first = int("0" not in seen or str(len(given)) in seen)
-            ids = [str(number) for number in range(first, first + len(self.examples))]
+            prefix = given[0].rstrip("0123456789")  # as in request-1, request-2
+            first = int(f"{prefix}0" not in seen or f"{prefix}{len(given)}" in seen)
+            ids = [f"{prefix}{number}" for number in range(first, first + len(self.examples))]
         known, ids = {*ids}, ids[: self.limit]
         if unknown := [index for index, own in enumerate(given) if own not in known]:
             message = f"Unknown ids: {first_few([given[index] for index in unknown], 5)}."
@@ -205,27 +214,37 @@ class Summaries:
             remedy += " A header counts as a line, and a lone carriage return (CR) as a space."
         return [Problem(self.at.file, message, remedy)]
 
+    def holds_candidates(self) -> bool:
+        """Whether its lists are no sentences of one summary."""
+        lists = [value for value in self.values if isinstance(value, (list, tuple))]
+        several = [value for value in lists if len(value) > 1]
+        if several and (fields.is_plural(self.field) or Choices in map(type, several)):
+            return True
+        # Extracts from the articles of one cluster are alike too.
+        if self.rules.token_limit or self.dataset.name in self.references.clustered:
+            return False
+        return 2 * sum(map(unusable.are_alternatives, several)) > len(lists)
+
     def _list_faults(self, faulty: Collection[int]) -> dict[int, unusable.Fault]:
         lists = {
-            index: [*filter(None, map(on_one_line, value))]
+            index: [*filter(None, map(unusable.as_text, value))]
             for index, value in enumerate(self.values)
             if isinstance(value, (list, tuple)) and index not in faulty
         }
-        if lists and self.rules.token_limit is not None:
-            faults, skipped = check_extracts(lists, self.dataset, self.references, self.rules)
-            for message in skipped:
-                self._note("extractive_skipped", message)
-            return faults
-        several = [index for index, items in lists.items() if len(items) > 1]
-        remedy = "Give one text for each example, or let `layscore select` choose."
-        remedy += self.rules.rerun("--field", f"{printable(self.field)}.0") if several else ""
-        fault = "This is a list of candidates, and not the sentences of one summary.", remedy
-        if several and fields.is_plural(self.field):
-            raise SubmissionError([self.at.problem(several[0], *fault)])
-        alike = sum(unusable.are_alternatives(lists[index]) for index in several)
-        # Extracts from the articles of one cluster are alike too.
-        are_sentences = 2 * alike <= len(lists) or self.dataset.name in self.references.clustered
-        return {} if are_sentences else dict.fromkeys(several, fault)
+        if lists and self.holds_candidates():
+            remedy = "Give one text for each example, or let `layscore select` choose."
+            if Choices not in map(type, self.values):
+                remedy += self.rules.rerun("--field", f"{printable(self.field)}.0")
+            fault = "This is a list of candidates, and not the sentences of one summary.", remedy
+            if fields.is_plural(self.field) or Choices in map(type, self.values):
+                raise SubmissionError([self.at.problem(min(lists), *fault)])
+            return dict.fromkeys(lists, fault)
+        if not (lists and self.rules.token_limit):
+            return {}
+        faults, skipped = check_extracts(lists, self.dataset, self.references, self.rules)
+        for message in skipped:
+            self._note("extractive_skipped", message)
+        return faults
 
     def _problems(self, faults: dict[int, unusable.Fault]) -> list[Problem]:
         """One for each kind of fault, naming all its places."""

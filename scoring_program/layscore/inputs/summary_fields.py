@@ -15,6 +15,7 @@ from layscore.wording import first_few, printable
 
 NAME_IT = "Name the one to score with --field, or call it, and no other, generated_summary."
 _PLAINER = (*fields.SUMMARIES, "sentences")
+_VAGUE = ("text", "messages", "conversation", "completion", "completions", "choices", "responses")
 _LETTER = re.compile(r"(?!(?<=\d)[eE][-+]?\d)[^\W\d_]")  # but not that of 1e-05
 
 
@@ -22,7 +23,7 @@ def likeliest(names: Collection[str], dataset: DatasetRules, rules: InputRules) 
     """The fields whose names best fit a summary. A reference often lies beside it."""
     if rules.summary_field:
         return fields.called(names, rules.summary_field)
-    usual = (among(names, kind) for kind in ([plain(dataset.name)], _PLAINER, ["text"]))
+    usual = (among(names, kind) for kind in ([plain(dataset.name)], _PLAINER, _VAGUE))
     return [*filter(says_it_is_a_models, names)] or next(filter(None, usual), [])
 
 
@@ -43,7 +44,7 @@ def choose_field(
     # In ROUGE's own terms, a "model summary" is the one that a person wrote.
     is_certain = says_it_is_a_models(name) and not name.startswith("modelsumm")
     if is_certain or name == plain(dataset.name):
-        ruled_out |= {*_PLAINER, "text"}
+        ruled_out |= {*_PLAINER, "text", "messages"}
     others = [] if named else [f for f in columns if f not in found and plain(f) not in ruled_out]
     rivals = [field for field in others if _are_texts(columns[field])]
     if len(found := found if is_certain else found + rivals) > 1:

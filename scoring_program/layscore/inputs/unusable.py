@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from itertools import accumulate, islice
 
 from layscore.inputs import limits
+from layscore.inputs.generations import Failed, answer_start
 from layscore.inputs.text import on_one_line
 from layscore.wording import printable
 
@@ -17,7 +18,9 @@ _LETTER = re.compile(r"[^\W\d_]")
 _STEM = re.compile(r"(\w{4})\w*")
 _TOKEN = re.compile(r"\s?[!-~\xa1-\u2fff]{1,40}")
 # Wherever a sentence splitter could see an end. The kit has none, and splitting is slower.
-_SENTENCE_END = re.compile(r"""[.!?](?=[\s)";}\]*:@'({\[?!])|\S$|[\v\f\x1c-\x1e\x85\u2028\u2029]""")
+_BREAKS = "\v\f\x1c\x1d\x1e\x85\u2028\u2029"
+_ENDS = f".!?{_BREAKS}"
+_SENTENCE_END = re.compile(rf"""[.!?](?=[\s)";}}\]*:@'({{\[?!])|\S$|[{_BREAKS}]""")
 # What programs and spreadsheets write for a missing value, bare or in any brackets.
 _PLACEHOLDER = re.compile(
     r"(b(?=['\"]))?[\W_]*(nan|none|null|nil|n/?a|n\.a|nat|undefined|empty|blank|missing|tbd|todo"
@@ -34,11 +37,11 @@ _ALIKE = 0.4  # of the shorter text's words
 
 def as_text(value: object) -> str | None:
     """A text or its sentences on one line; None for what is no summary, such as token ids."""
-    if isinstance(value, (list, tuple)) and all(isinstance(item, str) for item in value):
-        value = "\n".join(value)
-    if value is None or value != value:  # how JSON and pandas write a missing value
+    if isinstance(value, (list, tuple)) and all(i is None or isinstance(i, str) for i in value):
+        value = "\n".join(filter(None, value))
+    if value is None or value != value or isinstance(value, Failed):  # pandas writes NaN
         return ""
-    return on_one_line(value) if isinstance(value, str) else None
+    return on_one_line(value[answer_start(value) :]) if isinstance(value, str) else None
 
 
 def fault_of(text: str) -> Fault | None:
@@ -53,7 +56,7 @@ def fault_of(text: str) -> Fault | None:
         return f"The summary is empty but for the placeholder {printable(text)}.", _WRITE_ONE
     elif "\0" in text or (not text.isascii() and BROKEN.search(text)):
         return "The summary holds a zero byte or half a character.", "Remove that escape."
-    elif len(text) > limits.SUMMARY_SENTENCES < _sentence_ends(text):
+    elif sum(map(text.count, _ENDS)) >= limits.SUMMARY_SENTENCES < _sentence_ends(text):
         past = f"{limits.SUMMARY_SENTENCES:,} sentences"
     elif max(map(len, text.split())) > limits.WORD_CHARACTERS:
         past = f"{limits.WORD_CHARACTERS:,} characters without a space"
@@ -85,9 +88,9 @@ def are_tokens(items: Sequence[object]) -> bool:
     return are_words and not all(str(item).endswith(".") for item in items[:-1])
 
 
-def are_alternatives(items: Sequence[str]) -> bool:
+def are_alternatives(items: Sequence[object]) -> bool:
     """Whether they say the same thing, as candidates do and the sentences of one text do not."""
-    first, *others = ({*_STEM.findall(item[:5_000].lower())} for item in items[:5])
+    first, *others = ({*_STEM.findall(str(item)[:5_000].lower())} for item in items[:5])
     shares = [len(first & other) / max(2, min(len(first), len(other))) for other in others]
     return sum(shares) > _ALIKE * len(shares)
 
