@@ -28,7 +28,8 @@ class Failed:
 def as_record(record: dict[str, Any], field: str) -> dict[str, Any]:
     """A line of OpenAI's, vLLM's or Anthropic's batch output, or a chat's turn, as a plain one."""
     if "role" in record and "content" in record:
-        return {**{k: v for k, v in record.items() if k != "content"}, field: [record]}
+        others = {name: value for name, value in record.items() if name not in ("role", "content")}
+        return {**others, field: [record]}
     is_batch = any(isinstance(record.get(name), dict) for name in ("response", "result", "error"))
     if "custom_id" not in record or not (is_batch or record.get("error")):
         return record

@@ -19,7 +19,6 @@ _STEM = re.compile(r"(\w{4})\w*")
 _TOKEN = re.compile(r"\s?[!-~\xa1-\u2fff]{1,40}")
 # Wherever a sentence splitter could see an end. The kit has none, and splitting is slower.
 _BREAKS = "\v\f\x1c\x1d\x1e\x85\u2028\u2029"
-_ENDS = f".!?{_BREAKS}"
 _SENTENCE_END = re.compile(rf"""[.!?](?=[\s)";}}\]*:@'({{\[?!])|\S$|[{_BREAKS}]""")
 # What programs and spreadsheets write for a missing value, bare or in any brackets.
 _PLACEHOLDER = re.compile(
@@ -56,7 +55,7 @@ def fault_of(text: str) -> Fault | None:
         return f"The summary is empty but for the placeholder {printable(text)}.", _WRITE_ONE
     elif "\0" in text or (not text.isascii() and BROKEN.search(text)):
         return "The summary holds a zero byte or half a character.", "Remove that escape."
-    elif sum(map(text.count, _ENDS)) >= limits.SUMMARY_SENTENCES < _sentence_ends(text):
+    elif _most_ends(text) > limits.SUMMARY_SENTENCES < _sentence_ends(text):
         past = f"{limits.SUMMARY_SENTENCES:,} sentences"
     elif max(map(len, text.split())) > limits.WORD_CHARACTERS:
         past = f"{limits.WORD_CHARACTERS:,} characters without a space"
@@ -68,9 +67,10 @@ def fault_of(text: str) -> Fault | None:
 def oversized(texts: Sequence[str]) -> tuple[str, set[int]] | None:
     """The limit that the texts pass together, and the longest ones, without which they fit."""
     allowance = max(len(texts), limits.FEWEST_EXAMPLES)
+    may_pass = sum(map(_most_ends, texts)) > allowance * limits.MEAN_SENTENCES
     for measure, mean, things in (
         (len, limits.MEAN_CHARACTERS, "characters"),
-        (_sentence_ends, limits.MEAN_SENTENCES, "sentences"),
+        (_sentence_ends if may_pass else _most_ends, limits.MEAN_SENTENCES, "sentences"),
     ):
         sizes = sorted((measure(text), index) for index, text in enumerate(texts))
         totals = accumulate(size for size, _ in sizes)
@@ -93,6 +93,11 @@ def are_alternatives(items: Sequence[object]) -> bool:
     first, *others = ({*_STEM.findall(str(item)[:5_000].lower())} for item in items[:5])
     shares = [len(first & other) / max(2, min(len(first), len(other))) for other in others]
     return sum(shares) > _ALIKE * len(shares)
+
+
+def _most_ends(text: str) -> int:
+    """A bound that spares ordinary texts the search."""
+    return 1 + sum(map(text.count, f".!?{_BREAKS}"))
 
 
 def _sentence_ends(text: str) -> int:
