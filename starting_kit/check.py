@@ -41,7 +41,7 @@ def check(sources: list[str], names: str | None) -> int:
         raise SetupError(f"--datasets: choose from {', '.join(every)}.")
     datasets = tuple(dataset for name, dataset in every.items() if name in chosen)
     left_out = tuple(dataset for name, dataset in every.items() if name not in chosen)
-    rules = InputRules(datasets, stored["token_limit"], stored["lowercase"], left_out)
+    rules = InputRules(**{**stored, "datasets": datasets, "left_out": left_out})
     references = load_references(KIT / "data", rules, need_reference=False)
     print(describe_accepted(checked(read_submission(sources, references, rules)), left_out))
     return 0

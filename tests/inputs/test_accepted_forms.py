@@ -138,7 +138,7 @@ def test_a_zipped_form_gives_the_same_summaries(tmp_path, form):
 def test_the_encoding_warning_names_the_encoding_and_lines(tmp_path):
     (warning,) = read(tmp_path, FORMS["cp1252"]).warnings
     assert "Windows-1252" in warning.message
-    assert warning.lines == (1, 2, 3, 4, 5, 6)
+    assert warning.lines == warning.positions == (1, 2, 3, 4, 5, 6)
 
 
 @pytest.mark.parametrize("mark", ["\u2028", "\u2029", "\x85", "\f", "\v", "\x1c"])

@@ -29,6 +29,3 @@ def load_phase(arguments: argparse.Namespace) -> tuple[References, InputRules]:
         raise SetupError("Give the phase's data with --references DIR, or --articles FILE.")
     rules = load_input_rules(arguments.protocol, protocol_folder(arguments), arguments.datasets)
     return load_inputs(arguments, rules, need_reference=False)
-
-
-count_tokens = None

@@ -30,7 +30,6 @@ class Summaries:
     references: References
     rules: InputRules
     limit: int | None = None
-    count_tokens: object = None
     keep_unusable: bool = False  # as an empty summary, in place of a refusal
     bare_field: str = "summary"  # what a value that is in no record counts as
 
@@ -64,6 +63,10 @@ class Summaries:
             raise SubmissionError([*problems, *self._problems(faults)])
         self.examples, self.values = self.examples[: self.limit], self.values[: self.limit]
         self.at = replace(self.at, numbers=self.at.numbers[: self.limit])
+        position = {line: number for number, line in enumerate(self.at.numbers, 1)}
+        for index, notice in enumerate(self.notices):
+            found = sorted(position[line] for line in notice.lines if line in position)
+            self.notices[index] = replace(notice, positions=tuple(found))
         return self
 
     def texts(self) -> list[str]:
