@@ -1,5 +1,6 @@
 """A training script is left as it was found."""
 
+import functools
 import logging
 import random
 import subprocess
@@ -13,6 +14,7 @@ from huggingface_hub import utils as hub
 from safetensors.torch import load_file, save_file
 
 from layscore.metrics import Pair
+from layscore.runtime.devices import inference
 from tests import tiny_models as tiny
 from tests.plain_loops import ours, values
 
@@ -58,6 +60,21 @@ def test_settings_neither_change_nor_matter(tiny_models, training, metric):
         before = state()
         assert values(ours(metric, tiny_models[metric], PAIRS)) == expected
         assert state() == before
+
+
+@pytest.mark.parametrize("own", ["none", "tf32", "ieee"])
+@pytest.mark.parametrize("parent", ["all of torch", "all of CUDA"])
+def test_tf32_comes_back_as_it_was_whether_inherited_or_explicit(request, parent, own):
+    above = torch.backends if parent == "all of torch" else torch.backends.cudnn
+    products = torch.backends.cuda.matmul
+    for level, value in ((products, own), (above, "tf32")):
+        request.addfinalizer(functools.partial(setattr, level, "fp32_precision", "none"))
+        level.fp32_precision = value
+    with inference(torch.device("cpu")):
+        assert products.fp32_precision == "ieee"
+    assert (above.fp32_precision, products.fp32_precision) == ("tf32", own.replace("none", "tf32"))
+    above.fp32_precision = "none"
+    assert products.fp32_precision == own
 
 
 def test_a_pooler_that_transformers_makes_up_draws_nothing_from_the_seed(tmp_path):

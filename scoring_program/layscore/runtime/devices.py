@@ -21,14 +21,16 @@ _LARGE_ATTENTION = 200 * 200  # below this many scores, one fused call beats a c
 
 
 def announce_device(runtime: Runtime) -> None:
-    if runtime.choose_device() == "cuda":
-        log.info("Device: cuda (%s), %s", torch.cuda.get_device_name(), runtime.precision)
+    if (device := runtime.choose_device()) != "cpu":
+        log.info(
+            "Device: %s (%s), %s", device, torch.cuda.get_device_name(device), runtime.precision
+        )
         return
     log.info("Device: cpu (%d threads), %s", torch.get_num_threads(), runtime.precision)
     if runtime.device == "auto":
         log.warning("No GPU was found, so the models run on the CPU, which is much slower.")
         if torch.backends.cuda.is_built():
-            log.warning("The cause: %s", cuda_fault())
+            log.warning("The cause: %s", cuda_fault("cuda"))
     if runtime.precision == "bf16" and lacks_bfloat16():
         log.warning("This processor has no bfloat16 instructions: --precision fp32 is much faster.")
 
@@ -42,16 +44,17 @@ def release_memory() -> None:
 @contextlib.contextmanager
 def inference(device: torch.device) -> Iterator[None]:
     """Set aside the gradients, autocast, TF32 and defaults of a calling program."""
-    libraries: Any = torch.backends
+    top: Any = torch.backends
     with contextlib.ExitStack() as restore:
         restore.enter_context(torch.inference_mode())
         restore.enter_context(torch.autocast(device.type, enabled=False))
         restore.callback(torch.set_default_dtype, torch.get_default_dtype())
         torch.set_default_dtype(torch.float32)
-        for products in (libraries.cuda.matmul, libraries.mkldnn.matmul):
-            if products.fp32_precision not in ("none", "ieee"):
-                restore.callback(setattr, products, "fp32_precision", products.fp32_precision)
-                products.fp32_precision = "ieee"
+        # A level shows its parent's setting unless it has its own. So go down from the top.
+        for level in (top, top.cudnn, top.cuda.matmul, top.mkldnn.matmul):  # cudnn's is CUDA's
+            if level.fp32_precision not in ("none", "ieee"):
+                restore.callback(setattr, level, "fp32_precision", level.fp32_precision)
+                level.fp32_precision = "ieee"
         if torch.get_default_device().type != "cpu":
             restore.enter_context(torch.device("cpu"))
         yield

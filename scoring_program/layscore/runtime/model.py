@@ -10,6 +10,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, TypeVar
 
+import numpy as np
 import safetensors.torch
 import torch
 import transformers
@@ -21,7 +22,7 @@ from layscore.runtime import devices
 from layscore.runtime.cache import content_key
 from layscore.runtime.checkpoints import Checkpoint, require_tokenizer
 from layscore.runtime.downloads import first_line
-from layscore.runtime.runtime import Runtime
+from layscore.runtime.runtime import Runtime, is_gpu_full
 
 Ids = tuple[int, ...]
 Item = TypeVar("Item")
@@ -68,9 +69,9 @@ class Model:
                 yield
         except SetupError:
             raise
-        except torch.OutOfMemoryError:
-            raise SetupError(_OUT_OF_MEMORY.format(self.checkpoint.name)) from None
         except Exception as error:  # transformers raises a dozen types for a bad folder
+            if is_gpu_full(error):
+                raise SetupError(_OUT_OF_MEMORY.format(self.checkpoint.name)) from None
             raise SetupError(
                 f"The model in {self.checkpoint.folder} cannot be loaded for this metric "
                 f"({first_line(error)}). Name a checkpoint of the right kind or, if a file is "
@@ -102,14 +103,15 @@ class Model:
         with devices.autocast(self.device, self.dtype):
             return network(input_ids=ids, attention_mask=self.mask(batch), **inputs)
 
-    def pad(self, rows: Sequence[Ids], filler: int = 0) -> Tensor:
-        longest = max(map(len, rows))
-        filled = [row + (filler,) * (longest - len(row)) for row in rows]
-        return torch.tensor(filled, device="cpu").to(self.device, non_blocking=True)
+    def pad(self, rows: Sequence[Any], filler: int = 0) -> Tensor:
+        filled = np.full((len(rows), max(map(len, rows))), filler, np.int64)
+        for place, row in zip(filled, rows, strict=True):
+            place[: len(row)] = row
+        return torch.from_numpy(filled).to(self.device, non_blocking=True)
 
     def mask(self, rows: Sequence[Ids]) -> Tensor:
         """From the lengths, not the ids: real submissions hold a literal <pad>."""
-        return self.pad([(1,) * len(row) for row in rows])
+        return self.pad([np.ones(len(row)) for row in rows])
 
     def window(self, wanted: int, *settings: str) -> int:
         """`wanted`, or the number of positions that the model has where that is smaller."""
@@ -158,7 +160,9 @@ class Model:
                 with devices.inference(self.device):
                     done.update(list(zip(batch, compute(batch), strict=True)))
                 continue
-            except torch.OutOfMemoryError:
+            except RuntimeError as error:
+                if not is_gpu_full(error):
+                    raise
                 if len(batch) == 1:
                     raise SetupError(_OUT_OF_MEMORY.format(self.checkpoint.name)) from None
             # Outside the handler, whose traceback keeps the failed batch's tensors alive.
