@@ -35,7 +35,7 @@ def seconds(call: Callable[..., object], batch: Batch) -> float:
     return clock() - start
 
 
-def bertscore(model: str, words: int | None) -> Iterator[list[str]]:
+def bertscore(model: str, words: int | None, sizes: list[tuple[int, int]]) -> Iterator[list[str]]:
     from bert_score import BERTScorer
     from bert_score.utils import model2layers
 
@@ -46,7 +46,7 @@ def bertscore(model: str, words: int | None) -> Iterator[list[str]]:
         calls = theirs.score, ours.score
         for call in calls:
             call(["A cat."], ["A dog."])
-        for size, rounds in ((1, 12), (32, 1 if words is None else 2)):
+        for size, rounds in sizes:
             times = [
                 [seconds(call, batch) for call in calls]
                 for batch in itertools.islice(batches(size, words), rounds)
@@ -79,6 +79,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--model", default=load_protocol().metrics["bertscore"]["model"])
     parser.add_argument("--words", type=int, help="cut every text to this many")
+    parser.add_argument("--single", action="store_true", help="only calls with one pair")
     parser.add_argument("--memory", action="store_true", help="follow it over 1,000 calls instead")
     args = parser.parse_args()
     corpus.require_data()
@@ -86,7 +87,8 @@ def main() -> None:
     if args.memory:
         print(memory(args.model, args.words))
         return
-    rows = [lexical(args.words), *bertscore(args.model, args.words)]
+    sizes = [(1, 24)] if args.single else [(1, 12), (32, 1)]  # pairs in a call, and calls
+    rows = [lexical(args.words), *bertscore(args.model, args.words, sizes)]
     headers = ["Call", "BERTScorer ms", "Scorer ms", "Share of its time"]
     print(tabulate(rows, headers, tablefmt="github", disable_numparse=True))
 
