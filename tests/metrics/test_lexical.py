@@ -2,7 +2,7 @@ import nltk
 import pyphen
 import pytest
 import textstat
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from nltk.tokenize import NLTKWordTokenizer
 from rouge_score.rouge_scorer import RougeScorer
@@ -53,6 +53,12 @@ def test_readability_is_textstats(text):
     }
 
 
+def test_syllables_are_pyphens_for_every_tenth_word_of_a_dictionary():
+    hyphenator = pyphen.Pyphen(lang="en_US", cache=False)
+    words, count = list(readability._read_cmudict())[::10], readability._hyphenation(hyphenator)
+    assert [*map(count, words)] == [len(hyphenator.positions(word)) + 1 for word in words]
+
+
 def test_new_words_do_not_pile_up_in_pyphen():
     def remembered():
         return sum(len(patterns.cache) for patterns in pyphen.hdcache.values())
@@ -90,3 +96,17 @@ def test_tokens_are_nltks_and_a_cut_keeps_a_prefix(text, limit):
     assert count_tokens(text) == len(tokens)
     assert text.startswith(kept)
     assert (kept == text) == (len(tokens) <= limit)
+
+
+@pytest.mark.parametrize("installed", [True, False], ids=["rust", "python"])
+@pytest.mark.parametrize("outputs", [rouge.OUTPUTS[:6], rouge.OUTPUTS], ids=["n-grams", "all"])
+@settings(max_examples=25)
+@given(st.lists(texts, min_size=1, max_size=4), st.sampled_from(["summary", "reference"]))
+def test_all_pairs_at_once_are_the_pairs_one_by_one(installed, outputs, group, target):
+    options, pairs = rouge.Options(target=target), [Pair(a, b) for a in group for b in group]
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(rouge, "find_spec", lambda name: installed)
+        [found] = rouge.pairwise([group], outputs, options, Context())
+    expected = [result.values for result in rouge.score(pairs, options, Context())]
+    for name in outputs:
+        assert found[name].ravel().tolist() == [values[name] for values in expected]

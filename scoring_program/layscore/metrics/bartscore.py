@@ -16,6 +16,7 @@ READS_SOURCE = True
 READS_REFERENCES = False
 # The scale has no end. A blind guess among BART's tokens has a log-likelihood of -10.8.
 WORST = {"log_likelihood": -20.0}
+TYPICAL = {"log_likelihood": (-4, -1)}
 
 
 class Options(ModelOptions):

@@ -25,6 +25,7 @@ LIBRARIES = ("wordfreq",)
 READS_SOURCE = False
 READS_REFERENCES = False
 WORST = {"jargon": 5.0}
+TYPICAL = {"jargon": (1.6, 0.6)}
 
 _WORD_LIST_VERSION = "3.1.1"
 _FAMILIAR = 5.0  # Zipf: once in 10,000 words
