@@ -17,11 +17,14 @@ Work = Callable[[], list[Any]]
 DEVICE = "cuda" if torch.cuda.is_available() else "cpu"
 
 
-def bertscore(folder: Path, summaries: list[str], references: list[str]) -> Work:
+def bertscore(folder: Path, summaries: list[str], references: list[str], layer: int = 17) -> Work:
     import bert_score
     from bert_score import utils
 
-    model, tokenizer = utils.get_model(str(folder), 17).to(DEVICE), utils.get_tokenizer(str(folder))
+    model, tokenizer = (
+        utils.get_model(str(folder), layer).to(DEVICE),
+        utils.get_tokenizer(str(folder)),
+    )
     loaded = {"get_model": lambda *_, **__: model, "get_tokenizer": lambda *_, **__: tokenizer}
 
     def work() -> list[Any]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import json
 import sys
 from pathlib import Path
@@ -35,6 +36,17 @@ def summaries(system: str, limit: int | None = None) -> dict[str, list[str]]:
     folder = DATA / "systems" / system / "submission"
     texts = {dataset: (folder / f"{dataset}.txt").read_text("utf-8") for dataset in FILES}
     return {dataset: text.rstrip("\n").split("\n")[:limit] for dataset, text in texts.items()}
+
+
+def submission(count: int) -> tuple[list[str], list[str], list[str]]:
+    """Real summaries and references. Articles are too few, so each opens with a reference."""
+    half, real = -(-count // 2), itertools.cycle(flat(field("article")))
+    references = flat(field("lay_summary", "val-full", half))[:count]
+    return (
+        [" ".join(text.split()) for text in flat(summaries("mixtral-full", half))[:count]],
+        references,
+        [f"{reference} {next(real)}" for reference in references],
+    )
 
 
 def claims(system: str, limit: int) -> list[tuple[str, str]]:

@@ -1,34 +1,32 @@
 """Running metrics over pairs: each distinct pair once, and not at all if the cache has it."""
 
-import functools
 import itertools
 import json
 import math
-from collections.abc import Callable, Iterable, Sequence
-from concurrent.futures import ThreadPoolExecutor
+import os
+import sys
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor, as_completed
 from dataclasses import asdict, dataclass, field
-from importlib.metadata import version
+from pathlib import Path
+from types import ModuleType
 from typing import Any
 
-from layscore import __version__
 from layscore.errors import SetupError
 from layscore.metrics import Column, Context, Evidence, Metric, Pair, Record, Scored
 from layscore.metrics._interface import reads_references
 from layscore.runtime.cache import content_key
 from layscore.runtime.checkpoints import read_ahead
+from layscore.scoring.workers import Task, Tasks, Workers, library_versions
 
 Progress = Callable[[Iterable[Scored], str, int], Iterable[Scored]]
+Chore = Callable[[], Any]
+_TASK_SIZE = 8  # articles
+_LOST = "BrokenProcessPool", "KilledWorker", "CancelledError"
 
 
 def no_progress(results: Iterable[Scored], label: str, total: int) -> Iterable[Scored]:
     return results
-
-
-@functools.cache
-def library_versions(*libraries: str) -> dict[str, str]:
-    # A CPU and a CUDA build of one release give the same numbers.
-    found = {name: version(name).partition("+")[0] for name in sorted(libraries)}
-    return {"layscore": __version__} | found
 
 
 def definition(metric: Metric) -> str:
@@ -52,6 +50,7 @@ class Job:
     options: Record
     columns: Sequence[Column]
     context: Context
+    base: Path = Path()
     results: dict[Pair, Scored | None] = field(default_factory=dict)
 
     def add(self, examples: Sequence[Pair], lowercase: bool = False) -> list[Pair]:
@@ -124,11 +123,34 @@ class Job:
             for p in pairs
         ]
 
-    def run(self, progress: Progress = no_progress) -> None:
-        calls, outputs = self.pending, {column.output for column in self.columns}
-        pairs = [pair for call in calls for pair in call]
-        results = (r for call in calls for r in self.metric.score(call, self.options, self.context))
-        for pair, result in itertools.zip_longest(pairs, progress(results, self.name, len(pairs))):
+    def send(self, workers: Workers, calls: Iterable[Sequence[Pair]]) -> Tasks:
+        metric = self.metric.__name__ if isinstance(self.metric, ModuleType) else self.metric
+        where = self.context.runtime, self.context.model, self.base.absolute()
+        task = Task(metric, self.options, *where, library_versions(*self.metric.LIBRARIES))
+        return workers.submit(task, calls)
+
+    def by_article(self) -> Iterator[list[Pair]]:
+        """What is pending, a few articles at a time: their summaries share the articles' states."""
+        for call in self.pending:
+            shared = itertools.groupby(call, lambda p: getattr(p, "batch", p.source or p.reference))
+            groups = [list(group) for _, group in shared]
+            for start in range(0, len(groups), _TASK_SIZE):
+                yield list(itertools.chain(*groups[start : start + _TASK_SIZE]))
+
+    def run(self, progress: Progress = no_progress, tasks: Tasks | None = None) -> None:
+        """Here, or else by waiting for the tasks that were sent."""
+        calls = self.pending
+        if tasks:
+            done: Any = ((tasks[task], task.result()) for task in as_completed(tasks))
+        else:
+            done = ((call, self.metric.score(call, self.options, self.context)) for call in calls)
+        results = itertools.chain.from_iterable(itertools.starmap(self._store, done))
+        for _ in progress(results, self.name, sum(map(len, calls))):
+            pass
+
+    def _store(self, pairs: Sequence[Pair], results: Iterable[Scored]) -> Iterator[Scored]:
+        outputs = {column.output for column in self.columns}
+        for pair, result in itertools.zip_longest(pairs, results):
             if not (pair and isinstance(result, Scored) and outputs <= result.values.keys()):
                 raise SetupError(
                     f"The metric {self.name} is faulty. Make it yield one Scored for each pair, "
@@ -140,6 +162,7 @@ class Job:
             if self.context.model:  # stored at once, so that a killed run resumes
                 stored = json.dumps(asdict(result), default=float).encode()
                 self.context.runtime.cache.put(self._key(pair), stored)
+            yield result
 
     def _key(self, pair: Pair) -> str:
         return content_key(
@@ -154,32 +177,68 @@ class Job:
 
 
 def run_jobs(
-    jobs: Sequence[Job], progress: Progress = no_progress, free_models: bool = True
+    jobs: Sequence[Job],
+    progress: Progress = no_progress,
+    free_models: bool = True,
+    workers: Workers | None = None,
+    chores: list[Chore] | None = None,
 ) -> None:
+    """Given `chores`, a spare core takes them and the lexical metrics while this one imports torch.
+
+    Each chore is then replaced by a call that fetches its result.
+    """
     for job in jobs:
         job.recall()
     due = [job for job in jobs if job.pending]
-    starting = [job for job in due if not job.context.kept]
+    neural = [job for job in due if "torch" in job.metric.LIBRARIES]
+    away = dict.fromkeys(neural, workers) if workers and workers.are_wanted else {}
+    if neural and chores and "torch" not in sys.modules and (os.cpu_count() or 1) > 1:
+        spare = Workers(["cpu"])
+        away |= {j: spare for j in due if j not in neural and isinstance(j.metric, ModuleType)}
+        chores[:] = [spare.executor.submit(chore).result for chore in chores]
+    try:
+        _run(due, neural, {j: w for j, w in away.items() if _can_travel(j)}, progress, free_models)
+    except BaseException as error:
+        for busy in away.values():
+            busy.close()
+        if away and type(error).__name__.endswith(_LOST):
+            raise SetupError(
+                "The workers were lost. Check their memory, and run again: the cache keeps what is "
+                'done. On several devices, a script must score under `if __name__ == "__main__":`.'
+            ) from None
+        raise
+
+
+def _run(
+    due: list[Job], neural: list[Job], away: dict[Job, Workers], progress: Progress, free: bool
+) -> None:
+    # A first call without pairs lets a metric fail before any slow work.
+    trials = [task for job, workers in away.items() for task in job.send(workers, [[]])]
+    sent = {job: job.send(workers, job.by_article()) for job, workers in away.items()}
+    starting = [job for job in due if not (job in away or job.context.kept)]
     read_ahead(job.context.model for job in starting if job.context.model)
     for job in starting:
-        list(job.metric.score([], job.options, job.context))  # it may fail before any slow work
-    neural = [job for job in due if "torch" in job.metric.LIBRARIES]
-    lexical = [job for job in due if job not in neural]
-    if not neural:
-        for job in lexical:
-            job.run(progress)
-        return
+        list(job.metric.score([], job.options, job.context))
+    for trial in trials:
+        trial.result()
+    if local := [job for job in neural if job not in away]:
+        from layscore.runtime.devices import announce_device, release_memory
 
-    from layscore.runtime.devices import announce_device, release_memory
-
-    if any(job in neural for job in starting):
-        announce_device(neural[0].context.runtime)
+        if local[0] in starting:
+            announce_device(local[0].context.runtime)
     with ThreadPoolExecutor(max_workers=1) as beside:  # the CPU is idle while a GPU works
-        overlapped = [beside.submit(job.run) for job in lexical]
-        for job in neural:
-            job.run(progress)
-            if free_models:
+        lexical = [job for job in due if neural and job not in neural]
+        overlapped = [beside.submit(job.run, tasks=sent.get(job)) for job in lexical]
+        for job in neural or due:
+            job.run(progress, sent.get(job))
+            if free and job in local:
                 job.context.kept.clear()
                 release_memory()
         for future in overlapped:
             future.result()
+
+
+def _can_travel(job: Job) -> bool:
+    """A metric from a file exists only in this process."""
+    names = getattr(job.metric, "__name__", ""), type(job.options).__module__
+    return not any(name.startswith("layscore_metric_") for name in names)
