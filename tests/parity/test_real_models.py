@@ -15,6 +15,7 @@ from layscore.runtime.checkpoints import locate
 from layscore.runtime.runtime import Runtime
 from layscore.sentences import split_sentences
 from tests import plain_loops
+from tests.parity.record_originals import texts as written_texts
 from tests.workspace import read_records, read_scores
 
 pytestmark = pytest.mark.parity
@@ -52,6 +53,8 @@ def test_bertscore_keeps_the_leading_space():
     ],
 )
 def test_each_summary_matches_the_official_libraries(shared_data, mixtral, stored, protocol, key):
+    if SLICE and stored.endswith("newline"):
+        pytest.skip("in a slice, the written texts cover it")
     limit = min(SLICE or 24, 24)
     models = {"bartscore": MODELS["bartscore"]}
     result = mixtral(protocol=protocol, metrics=key.lower(), limit=limit, models=models)
@@ -81,9 +84,9 @@ def test_bartscore_matches_its_authors_values(shared_data):
     )
 
 
-def test_the_stand_in_agrees_with_a_plain_loop(shared_data):
-    records = read_records(shared_data / "factuality/factcc-stored.jsonl")[: 1 if SLICE else 4]
-    pairs = [Pair(" ".join(r["summary_lines"]), source=r["article"]) for r in records]
+def test_the_stand_in_agrees_with_a_plain_loop():
+    articles, _, summaries = written_texts()
+    pairs = [Pair(s, source=a) for s, a in zip(summaries, articles, strict=True)][:SLICE]
     claims = [[(pair.source, s) for s in split_sentences(pair.summary)] for pair in pairs]
     flat, checkpoint = [claim for group in claims for claim in group], locate(STAND_IN)
     expected = plain_loops.class_log_probabilities(checkpoint.folder, flat)
