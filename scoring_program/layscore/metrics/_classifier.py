@@ -81,7 +81,8 @@ class PairClassifier(Model):
             return self.read(self.run(self.network, ids, **inputs))
 
         # BART refuses a batch whose texts differ in their number of </s>, and a claim may hold one.
-        by_ends, end, rows = defaultdict(list), self.tokenizer.eos_token_id, {}
+        by_ends, end = defaultdict(list), self.tokenizer.eos_token_id
+        rows: dict[Encoded, list[float]] = {}
         for pair in pairs:
             by_ends[self.config.is_encoder_decoder and pair.ids.count(end)].append(pair)
         for alike in by_ends.values():
