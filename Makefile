@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: install demo test lint parity bench audit picture gpu-check
+.PHONY: install demo test lint parity bench audit picture gpu-check gpu-bench
 .DEFAULT_GOAL := install
 
 install: .venv/installed
@@ -10,7 +10,7 @@ install: .venv/installed
 	@$(PYTHON) -c 'import sys; sys.exit(0 if sys.version_info >= (3, 11) else \
 		"layscore needs Python 3.11 or later: run make PYTHON=python3.11")'
 	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
-	$(BIN)/python -m pip install --quiet -c constraints.txt -e '.[neural,fast,parquet,xlsx,figures,dev]'
+	$(BIN)/python -m pip install --quiet -c constraints.txt -e '.[neural,fast,cluster,parquet,xlsx,figures,dev]'
 	touch $@
 
 demo: install
@@ -40,5 +40,9 @@ picture: install
 # Uses the machine's own torch and transformers, and downloads nothing.
 gpu-check:
 	PYTHONPATH=scoring_program $(PYTHON) -m benchmarks.gpu_check $(ARGS)
+
+# A whole score.py beside the official libraries' calls. ARGS="--examples 2 --layers 1" suits a CPU.
+gpu-bench:
+	PYTHONPATH=scoring_program $(PYTHON) -m benchmarks.whole $(ARGS)
 
 -include docker/targets.mk

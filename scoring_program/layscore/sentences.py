@@ -11,6 +11,7 @@ from punkt.data import english
 
 _QUOTE_TOKENS = ('"', "``", "''")
 _DOUBLE_QUOTE = re.compile("|".join(_QUOTE_TOKENS))
+_PLAIN_STOP = re.compile(r"([A-Za-z]{2,})\. +[A-Za-z]")
 
 
 class _AsciiQuotes(PunktLanguageVars):  # type: ignore[misc]
@@ -29,8 +30,14 @@ def _punkt() -> PunktSentenceTokenizer:
     parameters.ortho_context = defaultdict(int, english.ORTHO_CONTEXT)
     tokenizer = PunktSentenceTokenizer(parameters, lang_vars=_AsciiQuotes())
     # It decides from the words on either side of a stop, and such pairs recur.
-    remember = functools.lru_cache(maxsize=1 << 16)
-    tokenizer.text_contains_sentbreak = remember(tokenizer.text_contains_sentbreak)
+    decide = functools.lru_cache(maxsize=1 << 16)(tokenizer.text_contains_sentbreak)
+    doubtful = parameters.abbrev_types | {first for first, _ in parameters.collocations}
+
+    def contains_break(context: str) -> bool:
+        plain = _PLAIN_STOP.match(context)  # after any other whole word, Punkt always breaks
+        return bool((plain and plain[1].lower() not in doubtful) or decide(context))
+
+    tokenizer.text_contains_sentbreak = contains_break
     return tokenizer
 
 

@@ -76,11 +76,11 @@ def test_an_export_is_rescored_resumed_and_ranked(score, tmp_path, monkeypatch, 
             export.write(upload, f"{number}_team{number}_PhaseId2_2030-05-02_30-15_submission.zip")
     calls, real = [], layscore.Scorer.score_all
 
-    def interrupted_once(*args):
+    def interrupted_once(*args, **keywords):
         calls.extend(args[1])
         if len(calls) == 2:
             raise KeyboardInterrupt
-        return real(*args)
+        return real(*args, **keywords)
 
     monkeypatch.setattr(layscore.Scorer, "score_all", interrupted_once)
     assert (score("bulk.zip"), score("bulk.zip"), len(calls)) == (130, 0, 4)

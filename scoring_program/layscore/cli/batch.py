@@ -46,7 +46,8 @@ class Batch:
         for number, together in enumerate(filter(None, rounds), 1):
             if together[0].entry:
                 note(f"Scoring {together[0].name} ({number} of {len(due)} that are left)")
-            results = self.scorer.score_all([due[run] for run in together], show_progress)
+            submissions = [due[run] for run in together]
+            results = self.scorer.score_all(submissions, show_progress, own_program=True)
             for run, result in zip(together, results, strict=True):
                 self._store(run, result)
         return self._runs

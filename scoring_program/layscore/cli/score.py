@@ -9,11 +9,11 @@ from layscore.cli.input_arguments import add_inputs, load_inputs, protocol_folde
 from layscore.errors import BAD_SUBMISSION, note
 from layscore.protocols import load_protocol
 from layscore.report import console
-from layscore.runtime.runtime import DEVICES, PRECISIONS, reuse_freed_memory
+from layscore.runtime.runtime import PRECISIONS, reuse_freed_memory
 from layscore.scoring.scorer import Scorer
 from layscore.wording import visible
 
-_KEYWORDS = ("metrics", "datasets", "limit", "device", "precision", "on_invalid")
+_KEYWORDS = ("metrics", "datasets", "limit", "device", "scheduler", "precision", "on_invalid")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -23,7 +23,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     arguments.add_protocol(parser)
     arguments.add_metrics_and_models(parser)
     add("--limit", type=arguments.positive_int, metavar="N", help="only each dataset's first N")
-    add("--device", choices=DEVICES, default="auto", help="auto: CUDA if there is one")
+    add("--device", default="auto", help="cpu, cuda, cuda:1 or cuda:0,cuda:1; auto: any CUDA")
+    add("--scheduler", metavar="ADDRESS", help="run the models on this Dask cluster")
     add("--precision", choices=PRECISIONS, default="fp32", help="bf16 is faster, and unofficial")
     add("--on-invalid", choices=("refuse", "worst"), default="refuse", help="for unusable lines")
     cache = parser.add_mutually_exclusive_group().add_argument

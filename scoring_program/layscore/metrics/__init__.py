@@ -16,6 +16,7 @@ __all__ = ["Column", "Context", "Evidence", "Metric", "ModelOptions", "Pair", "R
 __all__ += ["column", "load_metric"]
 
 
+@functools.cache
 def builtin_metrics() -> list[str]:
     modules = pkgutil.iter_modules(__path__)
     return [m.name for m in modules if not (m.ispkg or m.name.startswith("_"))]

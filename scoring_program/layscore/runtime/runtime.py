@@ -12,7 +12,6 @@ from layscore.runtime.cache import Cache
 from layscore.runtime.downloads import first_line
 
 _DEVICE = r"(cpu|cuda(:\d+)?)"
-DEVICES = ("auto", "cpu", "cuda")
 PRECISIONS = ("fp32", "bf16")
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3  # glibc's malloc.h
 

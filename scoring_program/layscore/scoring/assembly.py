@@ -1,10 +1,9 @@
 """From what the metrics gave for each example to a submission's Result."""
 
 import itertools
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
-from layscore import checks
 from layscore.checks.characters import taken_for
 from layscore.checks.copying import copied_stretches
 from layscore.inputs.types import Evidence, Example, Notice, Submission
@@ -24,11 +23,12 @@ def assemble(
     submission: Submission,
     prepared: Submission,
     scored: Mapping[str, Mapping[str, Sequence[Scored]]],
+    find_warnings: Callable[[], Sequence[Notice]],
 ) -> Result:
     """`prepared` holds the texts as they were scored, and `scored` each dataset's by metric."""
 
     def warnings() -> tuple[Notice, ...]:
-        found = [*prepared.warnings, *checks.find_warnings(submission)]
+        found = [*prepared.warnings, *find_warnings()]
         for name, given in submission.examples.items():
             fate = "are blank or unusable, and got the worst value in every column"
             found += notices("unusable", name, [not e.summary for e in given], fate)

@@ -3,6 +3,7 @@
 import itertools
 import sys
 from collections.abc import Iterable, Mapping, Sequence
+from functools import partial
 from numbers import Integral
 from pathlib import Path
 from typing import Any, Literal, Self
@@ -23,10 +24,11 @@ from layscore.runtime.cache import Cache, default_folder
 from layscore.runtime.checkpoints import require_neural_extra
 from layscore.runtime.runtime import Runtime
 from layscore.scoring.assembly import assemble
-from layscore.scoring.jobs import Job, Progress, no_progress, run_jobs
+from layscore.scoring.jobs import Chore, Job, Progress, no_progress, run_jobs
 from layscore.scoring.memory import LastCallCache
 from layscore.scoring.preparing import MetricChoice, as_scored, choose, composed, require_texts
 from layscore.scoring.signing import sign
+from layscore.scoring.workers import Workers
 
 Location = str | Path
 Texts = Location | Iterable[Any] | Mapping[str, Iterable[Any]]
@@ -48,6 +50,7 @@ class Scorer:
         limit: int | None = None,
         models: Mapping[str, str | Path] | None = None,
         device: Any = "auto",
+        scheduler: str | None = None,
         precision: str = "fp32",
         cache: bool | Location | Cache = True,
         on_invalid: Literal["refuse", "worst"] = "refuse",
@@ -63,6 +66,7 @@ class Scorer:
             folder = default_folder() if cache is True else Path(cache or "")
             cache = Cache(folder) if cache else LastCallCache()
         self.runtime = Runtime(device, precision, cache)
+        self._workers = Workers(self.runtime.device.split(","), scheduler)
         self._contexts: dict[object, Context] = {}
         if protocol is not None:  # a slip must not wait for the first epoch's end
             self._adopt(protocol if isinstance(protocol, Protocol) else load_protocol(protocol))
@@ -135,8 +139,12 @@ class Scorer:
         submissions: Sequence[Submission],
         progress: Progress = no_progress,
         keep_models: bool = False,
+        own_program: bool = False,
     ) -> list[Result]:
-        """Score what `read` or `read_files` gave. Each model is loaded once for all of them."""
+        """Score what `read` or `read_files` gave. Each model is loaded once for all of them.
+
+        In our `own_program`, which a new process can safely import, a spare core checks them.
+        """
         prepared = list(map(as_scored, submissions))
         work = {
             (number, dataset, metric): examples
@@ -144,15 +152,20 @@ class Scorer:
             for dataset, examples in submission.examples.items()
             for metric in self.metrics
         }
-        scored, results = self.run(work, progress, keep_models), []
+        checkers: list[Chore] = [partial(checks.find_warnings, given) for given in submissions]
+        scored, results = self.run(work, progress, keep_models, checkers if own_program else []), []
         for number, (given, ready) in enumerate(zip(submissions, prepared, strict=True)):
             own = {d: {m: scored[number, d, m] for m in self.metrics} for d in given.examples}
-            signature = self.signature(given)
-            results.append(assemble(self.protocol, self.columns, signature, given, ready, own))
+            parts = self.signature(given), given, ready, own, checkers[number]
+            results.append(assemble(self.protocol, self.columns, *parts))
         return results
 
     def run(
-        self, work: Mapping[Part, Sequence[Pair]], progress: Progress, keep_models: bool
+        self,
+        work: Mapping[Part, Sequence[Pair]],
+        progress: Progress,
+        keep_models: bool,
+        chores: list[Chore] | None = None,
     ) -> dict[Part, list[Scored]]:
         if isinstance(self.runtime.cache, LastCallCache):
             self.runtime.cache.begin_call(keep_models)
@@ -162,12 +175,13 @@ class Scorer:
             context = self.context(*part[1:])
             job = jobs.setdefault((part[2], context.model), self.job(part[2], context))
             added[part] = job, job.add(pairs, self.protocol.lowercase)
-        run_jobs(list(jobs.values()), progress, free_models=not keep_models)
+        run_jobs(list(jobs.values()), progress, not keep_models, self._workers, chores)
         return {part: job.collect(pairs) for part, (job, pairs) in added.items()}
 
     def job(self, name: str, context: Context) -> Job:
         columns = [column for column in self.columns if column.metric == name]
-        return Job(name, self.protocol.metric(name), self.protocol.options(name), columns, context)
+        metric, options = self.protocol.metric(name), self.protocol.options(name)
+        return Job(name, metric, options, columns, context, self.protocol.folder)
 
     def context(self, dataset: str, metric: str) -> Context:
         """Asking for it downloads the metric's model, if that is missing."""
@@ -189,6 +203,7 @@ class Scorer:
     def close(self) -> None:
         """Free the models and all else that was kept. A later call loads them again."""
         self._contexts = {}
+        self._workers.close()
         if isinstance(self.runtime.cache, LastCallCache):
             self.runtime.cache.begin_call(keeps=False)
         if devices := sys.modules.get("layscore.runtime.devices"):  # else no model ran

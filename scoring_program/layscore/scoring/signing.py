@@ -11,7 +11,8 @@ from layscore.protocols import builtin_files, load_protocol
 from layscore.protocols.rules import Protocol
 from layscore.results.signature import Signature
 from layscore.runtime.checkpoints import Checkpoint
-from layscore.scoring.jobs import definition, library_versions
+from layscore.scoring.jobs import definition
+from layscore.scoring.workers import library_versions
 
 
 def sign(
