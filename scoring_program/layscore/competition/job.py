@@ -76,10 +76,12 @@ def _score(protocol: Protocol, ref: Path, upload: Path, is_dry_run: bool) -> Res
     device = "cuda" if protocol.phase.gpu and not is_dry_run else "auto"
     cache, limit = Cache(ref / "cache", read_only=True), 3 if is_dry_run else None
     scorer = Scorer(protocol, metrics=metrics, limit=limit, device=device, cache=cache)
-    scorer.runtime.require_device()
+    if not model_options(protocol):  # else its first trial asks, while a spare core works
+        scorer.runtime.require_device()
     needed = scorer.reads_references
     references = load_references(ref, scorer.rules, need_reference=needed, hidden=True)
-    return scorer.score_all([scorer.read(upload, references)], console.show_progress)[0]
+    submission = scorer.read(upload, references)
+    return scorer.score_all([submission], console.show_progress, own_program=True)[0]
 
 
 @contextlib.contextmanager
