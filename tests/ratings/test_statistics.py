@@ -1,0 +1,38 @@
+import krippendorff
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from scipy.stats import kendalltau, spearmanr
+
+from layscore.ratings.statistics import alpha, correlations, row_correlations
+
+pytestmark = pytest.mark.filterwarnings("ignore")  # the oracles warn of constant input
+
+
+def scipys(x, y):
+    return pytest.approx([spearmanr(x, y).statistic, kendalltau(x, y).statistic], nan_ok=True)
+
+
+@settings(max_examples=60)
+@given(st.lists(st.tuples(st.integers(0, 6), st.integers(-9, 9), st.integers(0, 3)), max_size=25))
+def test_a_weight_counts_as_so_many_copies(rows):
+    x, y, weights = np.array([(1, 1, 1), (2, 1, 1), *rows], dtype=float).T
+    copies = [np.repeat(values, weights.astype(int)) for values in (x, y)]
+    assert correlations(x, y, weights[None])[0] == scipys(*copies)
+    gaps = [np.where(weights > 0, values, np.nan)[None] for values in (x, y)]
+    assert row_correlations(*gaps)[0] == scipys(x[weights > 0], y[weights > 0])
+
+
+@settings(max_examples=40)
+@given(st.lists(st.lists(st.sampled_from([1, 2, 4, 9]), min_size=2, max_size=4), max_size=9))
+def test_alpha_is_the_krippendorff_packages(units):
+    units = [[1, 2], *units]
+    table = np.array([unit + [np.nan] * (4 - len(unit)) for unit in units]).T
+    for level in ("interval", "ordinal"):
+        expected = krippendorff.alpha(table, level_of_measurement=level)
+        assert alpha(units, ordinal=level == "ordinal") == pytest.approx(expected)
+
+
+def test_alpha_needs_ratings_that_differ():
+    assert alpha([]) is alpha([[2, 2], [2, 2]]) is None
