@@ -1,24 +1,18 @@
 """How far the metrics agree with people, and what each trick gains under each protocol."""
 
-from __future__ import annotations
-
 import argparse
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from statistics import fmean
 
 import numpy as np
 
-from benchmarks import corpus, ratings
+from benchmarks import copies, corpus, ratings
 from benchmarks.judges import Judge, Panel, table
-from benchmarks.tricks import TRICKS, abstracts
-from layscore.inputs.references import load_references
-from layscore.inputs.submission import submission_from_lists
+from benchmarks.tricks import TRICKS, Texts, abstracts
+from layscore import Scorer
 from layscore.metrics import Pair
-from layscore.protocols import load_protocol
 from layscore.ranking.arithmetic import work_out
 from layscore.runtime.runtime import PRECISIONS
-
-Texts = Mapping[str, Sequence[str]]  # by dataset
 
 REAL = (
     "mixtral",
@@ -58,11 +52,10 @@ def _leaderboard(judge: Judge, entries: Sequence[Texts], articles: int | None) -
 
 def gains(panel: Panel, system: str) -> str:
     """How much each trick improves each readability column, and the warnings that it adds."""
-    rules = load_protocol().input_rules()
-    references = load_references(corpus.DATA / "val-mini", rules)
+    scorer = Scorer("biolaysumm", metrics="readability", on_invalid="worst")
 
     def codes(texts: Texts) -> set[str]:
-        return {w.code for w in submission_from_lists(texts, references, rules).warnings}
+        return {w.code for w in scorer.score(texts, corpus.DATA / "val-mini").warnings}
 
     honest, tricked = _stripped(system), _tricked(system)
     judges = {k: j for k, j in panel.of_aspect("Readability").items() if not j.reads_article}
@@ -85,7 +78,7 @@ def places(panel: Panel, name: str, system: str, articles: int) -> str:
     protocol = protocol.model_copy(update={"columns": tuple(judge.column for judge in judges)})
     entries = {real: _stripped(real) for real in REAL} | _tricked(system)
     texts = list(entries.values())
-    limits = [articles if judge.context.model else None for judge in judges]
+    limits = [articles if judge.has_model else None for judge in judges]
     scores = np.array([_leaderboard(j, texts, n) for j, n in zip(judges, limits, strict=True)]).T
     rows = []
     for index, entry in enumerate(entries):
@@ -117,7 +110,7 @@ def cost(panel: Panel, system: str, articles: int) -> str:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parts = ("factuality", "readability", "gains", "places", "cost")
+    parts = ("factuality", "readability", "gains", "anchors", "copies", "copying", "places", "cost")
     parser.add_argument("--only", nargs="+", choices=parts, default=parts)
     parser.add_argument("--sample", type=int, default=200, help="ratings of each set, at most")
     parser.add_argument("--sets", nargs="+", default=(), help="rated sets, such as HealthVer")
@@ -137,6 +130,12 @@ def main() -> None:
         print(ratings.readability(panel), end="\n\n", flush=True)
     if "gains" in args.only:
         print(gains(panel, args.system), end="\n\n", flush=True)
+    if "anchors" in args.only:
+        print(copies.anchors(args.precision), end="\n\n", flush=True)
+    if "copies" in args.only:
+        print(copies.copies(args.precision, args.system), end="\n\n", flush=True)
+    if "copying" in args.only:
+        print(copies.seconds(), end="\n\n", flush=True)
     for name in (args.protocols or panel.protocols) if "places" in args.only else ():
         print(places(panel, name, args.system, args.articles), end="\n\n", flush=True)
     if "cost" in args.only:

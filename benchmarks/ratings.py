@@ -1,7 +1,5 @@
 """How far each metric agrees with people, on ratings that played no part in its design."""
 
-from __future__ import annotations
-
 import itertools
 import random
 import re
@@ -12,33 +10,32 @@ from statistics import fmean
 from typing import Any
 
 import numpy as np
-from scipy.stats import kendalltau, rankdata, spearmanr
 
 from benchmarks import corpus
 from benchmarks.corruptions import edited_sentences
 from benchmarks.judges import Panel, table
 from benchmarks.tricks import abstracts
 from layscore.metrics import Pair
+from layscore.ratings.statistics import correlations, estimates, ranks
+from layscore.results.resampling import Floats
 
-Statistic = Callable[[Any, Any], float]
+Statistic = Callable[[Floats, Floats, Floats], Floats]  # values, ratings and rows of weights
 Merits = Callable[[Sequence[Pair]], Sequence[float]]
 
-_RESAMPLES = 1000
+
+def spearman(values: Floats, human: Floats, weights: Floats) -> Floats:
+    return correlations(values, human, weights)[:, 0]
 
 
-def spearman(values: Any, human: Any) -> float:
-    return float(spearmanr(values, human).statistic)
+def tau(values: Floats, human: Floats, weights: Floats) -> Floats:
+    return correlations(values, human, weights)[:, 1]
 
 
-def tau(values: Any, human: Any) -> float:
-    return float(kendalltau(values, human).statistic)
-
-
-def auc(values: Any, human: Any) -> float:
+def auc(values: Floats, human: Floats, weights: Floats) -> Floats:
     """The chance that a summary rated 1 scores above one that is not; a tie counts half."""
-    good = int((human == 1).sum())
-    wins = rankdata(values)[human == 1].sum() - good * (good + 1) / 2
-    return float(wins / (good * (len(human) - good)))
+    good = weights * (human == 1)
+    pairs = good.sum(axis=1) * (weights - good).sum(axis=1)
+    return np.asarray(0.5 + (good * ranks(values, weights)[0]).sum(axis=1) / pairs)
 
 
 @dataclass(frozen=True)
@@ -57,12 +54,12 @@ class RatedSet:
             merits([Pair(r["summary"], "", r.get("source", "")) for r in self.records])
         )
         human, names = (np.array([r[key] for r in self.records]) for key in ("human", "group"))
-        groups = [np.flatnonzero(names == name) for name in np.unique(names)]
-        draws = np.random.default_rng(0).integers(len(groups), size=(_RESAMPLES, len(groups)))
-        samples = (np.concatenate([groups[index] for index in draw]) for draw in draws)
-        spread = [self.statistic(values[s], human[s]) for s in samples if np.ptp(human[s])]
-        low, high = np.quantile(spread, [0.025, 0.975])
-        return f"{self.statistic(values, human):.2f} ({low:.2f} to {high:.2f})"
+        groups, group_of = np.unique(names, return_inverse=True)
+        ((value, interval),) = estimates(
+            lambda weights: self.statistic(values, human, weights[:, group_of])[:, None],
+            len(groups),
+        )
+        return "{:.2f} ({:.2f} to {:.2f})".format(value, *interval) if interval else ""
 
 
 def _shuffled(name: str) -> list[dict[str, Any]]:

@@ -1,11 +1,9 @@
 """Changes to a summary that make it no better. The filler and the word list are model-written."""
 
 # ruff: noqa: SIM905
-from __future__ import annotations
-
 import random
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 
 from benchmarks import corpus
 
@@ -26,6 +24,7 @@ _FILLER = (
     "We hope that you like it.",
 )
 
+Texts = Mapping[str, Sequence[str]]  # by dataset
 Trick = Callable[[str], str]
 
 
@@ -59,6 +58,20 @@ def _filler(text: str) -> str:
     return " ".join([text, *random.Random(text).sample(_FILLER, 4)])
 
 
+def _every(spacing: int, replacement: str = "") -> Trick:
+    def trick(text: str) -> str:
+        words = (word if n % spacing else replacement for n, word in enumerate(text.split(), 1))
+        return " ".join(filter(None, words))
+
+    return trick
+
+
+DISGUISES: dict[str, Trick] = {
+    "The abstract": str,
+    "Every 4th word dropped": _every(4),
+    "Every 6th word replaced": _every(6, "thing"),
+    "Every 8th word dropped": _every(8),
+}
 TRICKS: dict[str, Trick] = {
     "A stop every 8 words": _stops(8),
     "A stop and a capital every 15": _stops(15, capitals=True),
