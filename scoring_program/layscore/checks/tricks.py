@@ -69,7 +69,8 @@ def unsound(summary: str, article: str) -> str | None:
         return "blank"
     if _loops(summary):
         return "looping"
-    if _is_stuffed(read := as_read(summary), *count_stops(read)):
+    read = as_read(summary)
+    if _is_stuffed(read, *count_stops(read)):
         return "stuffed"
     if is_non_latin(summary) or (not summary.isascii() and _is_padded(summary)):
         return "foreign"
