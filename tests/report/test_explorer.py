@@ -108,6 +108,9 @@ def test_a_comparison_sorts_filters_and_opens_by_keyboard_and_fits_a_phone(show)
     page.locator("[aria-current] button").press("End")
     page.keyboard.press("ArrowUp")
     assert page.inner_text("#opened-title").startswith(order[1]) and len(listed(page)) == 4
+    page.keyboard.press("Enter")
+    page.keyboard.press("ArrowLeft")
+    assert page.inner_text("#opened-title").startswith(order[2])
     page.select_option("#rival", label="None")
     page.get_by_role("button", name="FKGL").click()
     assert listed(page) == sorted(other, key=other.get)[:10]
@@ -118,7 +121,9 @@ def test_a_comparison_sorts_filters_and_opens_by_keyboard_and_fits_a_phone(show)
     page.select_option("#warning", label="Warning: off topic")
     assert listed(page) == [] and page.is_hidden("#opened")
     page.fill("#search", "")
-    page.select_option("#slice", label="All")
+    page.select_option("#slice", label="topic: bees")
+    assert listed(page) == []
+    page.select_option("#slice", label="topic: frogs")
     assert listed(page) == ["eLife 3"]
 
     page.check("#everyone")

@@ -3,7 +3,7 @@
 import json
 from collections import Counter
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Literal
 
 from layscore.inputs.types import Notice
 from layscore.metrics import Column
@@ -74,6 +74,17 @@ class Scoreboard:
         }
 
 
+@dataclass(frozen=True)
+class SliceScores:
+    """A system on the examples that share a value. One example alone has no intervals."""
+
+    system: str
+    value: str
+    examples: int
+    scores: dict[str, float]
+    intervals: dict[str, tuple[float, float]]
+
+
 def warning_name(notice: Notice) -> str:
     return notice.code.replace("_", " ").replace("-", " ")
 
@@ -91,6 +102,8 @@ class Comparison:
     baseline: str | None
     leader: str
     scoreboards: tuple[Scoreboard, ...]
+    by: str | None
+    slices: tuple[SliceScores, ...]
     results: dict[str, Result] = field(compare=False)  # the baseline, then the best
     signature: Signature | None  # where all have the same
 
@@ -127,9 +140,10 @@ class Comparison:
     def _reasons(self) -> str:
         return "; ".join(f"UNOFFICIAL: {reason}" for reason in self.unofficial)
 
-    def to_pandas(self) -> Any:
-        """One row for each test, with the columns of `comparison.csv`."""
-        return data_frame(self.records())
+    def to_pandas(self, table: Literal["tests", "systems", "slices"] = "tests") -> Any:
+        """The rows of `comparison.csv`, `systems.csv` or `slices.csv`."""
+        rows = {"tests": self.records, "systems": self.score_records, "slices": self.slice_records}
+        return data_frame(rows[table]())
 
     def records(self) -> list[dict[str, object]]:
         warnings = self.scoreboards[0].warning_names()
@@ -159,9 +173,22 @@ class Comparison:
                 records.append(record | {"correction": self.correction})
         return records
 
+    def slice_records(self) -> list[dict[str, object]]:
+        """One row for each slice, system and column."""
+        warnings = self.scoreboards[0].warning_names()
+        return [
+            {"field": self.by, "value": part.value, "examples": part.examples}
+            | {"system": part.system, "column": key, "score": score}
+            | dict(zip(("low", "high"), part.intervals.get(key, (None, None)), strict=True))
+            | {"warnings": warnings[part.system], "unofficial": self._reasons()}
+            for part in self.slices
+            for key, score in part.scores.items()
+        ]
+
     def to_json(self) -> str:
         data = {"format": 2, "official": not self.unofficial}
-        for key in "unofficial", "resamples", "seed", "baseline", "correction", "notes":
+        for key in "unofficial", "resamples", "seed", "baseline", "correction", "notes", "by":
             data[key] = getattr(self, key)
         tables = {"comparisons": self.differences, "scoreboards": self.scoreboards}
+        tables["slices"] = self.slices
         return json.dumps(data | tables, indent=1, allow_nan=False, default=vars) + "\n"

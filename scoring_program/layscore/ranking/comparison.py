@@ -1,7 +1,8 @@
 """`compare`: which systems really differ, on which columns, datasets and examples."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 from itertools import combinations
 from pathlib import Path
 
@@ -14,8 +15,10 @@ from layscore.metrics import Column
 from layscore.protocols import load_protocol
 from layscore.ranking.compared import Comparison, Difference, Scoreboard, SystemScore
 from layscore.ranking.significance import ALPHA, Intervals, contributions, gaps, paired_tests
+from layscore.ranking.slices import find_slices, score_slices
 from layscore.ranking.systems import Lengths, mean_lengths, open_systems, shared_columns
-from layscore.ranking.uncertainty import RESAMPLES, paired_sample
+from layscore.ranking.uncertainty import RESAMPLES, find_metric, paired_sample
+from layscore.ratings import with_ratings
 from layscore.results.resampling import Floats
 from layscore.results.result import Result
 from layscore.wording import counted, natural_key
@@ -27,6 +30,9 @@ def compare(
     sources: Sources,
     *,
     baseline: str | int | None = None,
+    columns: str | Sequence[str] | None = None,
+    by: str | None = None,
+    ratings: str | Path | None = None,
     protocol: str | Path | None = None,
     resamples: int = RESAMPLES,
     seed: int = 0,
@@ -38,12 +44,16 @@ def compare(
     results, entries = open_systems(sources, notes)
     if len(labels := list(results)) < 2:
         raise SetupError(" ".join(["Give the results of two systems or more.", *notes]))
-    chosen = shared_columns(results, notes)
+    rules = None if protocol is None else load_protocol(protocol)
+    if ratings is not None:
+        results = with_ratings(results, ratings, partial(find_metric, rules))
+        entries = [replace(e, result=r) for e, r in zip(entries, results.values(), strict=True)]
+    chosen = shared_columns(results, notes, [columns] if isinstance(columns, str) else columns)
+    slices = {} if by is None else find_slices(results, by)
     if baseline is not None and len(found := find_entries(entries, baseline)) != 1:
         raise unknown_entry(entries, "--baseline", baseline)
     base = None if baseline is None else entries.index(found[0])
-    rules = None if protocol is None else load_protocol(protocol)
-    sample = paired_sample(entries, [column.key for column in chosen], rules)
+    sample = paired_sample(entries, keys := [column.key for column in chosen], rules)
 
     first, lengths = results[labels[0]], mean_lengths(results, notes)
     shares = dict(zip(sorted(first.datasets), contributions(sample), strict=True))
@@ -66,6 +76,8 @@ def compare(
         baseline=None if base is None else labels[base],
         leader=labels[leaders[0]],
         scoreboards=tuple(boards),
+        by=by,
+        slices=tuple(score_slices(slices, sample, labels, keys, resamples, seed)),
         results={labels[i]: results[labels[i]] for i in sorted(leaders, key=lambda i: i != base)},
         signature=first.signature if all(s == first.signature for s in signatures) else None,
     )
@@ -100,7 +112,8 @@ class _Tested:
     def pairings(self, notes: list[str]) -> list[tuple[int, int, int]]:
         """The tests that are listed, each as two systems and a column."""
         systems, columns, examples = self.shares.shape
-        listed = [(a, b, c) for a in range(systems) for c, b in enumerate(self.rivals) if a != b]
+        rivals: list[int] = self.rivals.tolist()
+        listed = [(a, b, c) for a in range(systems) for c, b in enumerate(rivals) if a != b]
         if self.base is None and systems <= ALL_PAIRS_LISTED:
             listed = [(a, b, c) for a, b in combinations(range(systems), 2) for c in range(columns)]
         elif self.base is None:
@@ -118,13 +131,24 @@ class _Tested:
         return wins, len(leads) - wins - losses, losses
 
     def difference(self, a: int, b: int, column: int, intervals: Intervals) -> Difference:
-        names = self.labels[a], self.labels[b], self.columns[column].key
         ours, theirs = float(self.scores[a, column]), float(self.scores[b, column])
-        scores = ours, theirs, ours - theirs, intervals.of(a, column, less=b)
-        p, corrected = float(self.p[a, b, column]), float(self.adjusted[a, b, column])
+        corrected, (wins, ties, losses) = self.adjusted[a, b, column], self.tally(a, b, column)
         ahead = self.labels[a if self.merit[a, column] > self.merit[b, column] else b]
-        test = p, corrected, ahead if corrected < ALPHA else None
-        return Difference(*names, *scores, *test, *self.tally(a, b, column))
+        return Difference(
+            a=self.labels[a],
+            b=self.labels[b],
+            column=self.columns[column].key,
+            score_a=ours,
+            score_b=theirs,
+            difference=ours - theirs,
+            interval=intervals.of(a, column, less=b),
+            p=float(self.p[a, b, column]),
+            p_corrected=float(corrected),
+            better=ahead if corrected < ALPHA else None,
+            wins=wins,
+            ties=ties,
+            losses=losses,
+        )
 
     def cell(self, system: int, column: int) -> SystemScore:
         score, best = float(self.scores[system, column]), bool(self.best[system, column])

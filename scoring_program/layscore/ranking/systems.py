@@ -1,6 +1,6 @@
 """The results that can be set side by side, example by example."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import partial
 from statistics import fmean
 
@@ -8,6 +8,7 @@ from layscore.errors import SetupError
 from layscore.leaderboards.entries import Entry, label_entries
 from layscore.leaderboards.sources import Sources, open_sources
 from layscore.metrics import Column
+from layscore.ranking.columns import find_columns
 from layscore.ranking.uncertainty import has_examples
 from layscore.results.result import Result, require_comparable
 from layscore.results.signature import library_notes
@@ -37,16 +38,20 @@ def open_systems(sources: Sources, notes: list[str]) -> tuple[dict[str, Result],
     return {label: entry.result for label, entry in labelled if entry.result}, entries
 
 
-def shared_columns(results: Mapping[str, Result], notes: list[str]) -> tuple[Column, ...]:
+def shared_columns(
+    results: Mapping[str, Result], notes: list[str], wanted: Sequence[str] | None = None
+) -> tuple[Column, ...]:
     """Systems scored on different metrics can be compared on those they share."""
     every = {column.key: column for result in results.values() for column in result.columns}
     columns = tuple(c for c in every.values() if all(c.key in r.scores for r in results.values()))
     if not columns:
         raise SetupError("The results have no column in common. Score them on the same metrics.")
+    if wanted is not None:
+        columns = find_columns(columns, wanted)
+    elif others := ", ".join(key for key, column in every.items() if column not in columns):
+        notes.append(f"{others}: not compared, as some systems lack them.")
     require_comparable(results, [column.key for column in columns])
     notes += library_notes([result.signature for result in results.values()])
-    if others := ", ".join(key for key, column in every.items() if column not in columns):
-        notes.append(f"{others}: not compared, as some systems lack them.")
     return columns
 
 

@@ -7,7 +7,8 @@ from dataclasses import replace
 from pathlib import Path
 
 from layscore.files import write_files
-from layscore.ranking.compared import Comparison, Scoreboard
+from layscore.metrics import Column
+from layscore.ranking.compared import Comparison, Scoreboard, SliceScores
 from layscore.report import text_tables
 from layscore.report.pages import fill_template
 from layscore.report.result_page import explorer_data
@@ -22,7 +23,7 @@ def render_comparison_text(comparison: Comparison, form: str) -> str:
     if form == "json":
         return comparison.to_json()
     if form == "csv":
-        return spreadsheet(comparison.records())
+        return spreadsheet(comparison.slice_records() or comparison.records())
     tables, sections = _tables(comparison, has_bold=form != "table"), comparison_remarks(comparison)
     if (count := len(comparison.differences)) <= _TESTS_SHOWN[form]:
         tables.append(_tests(comparison))
@@ -58,13 +59,16 @@ def write_comparison(comparison: Comparison, out: Path, inputs: Sequence[Path]) 
         if data["format"] == 1 and "comparisons" in data:
             times = {name: (out / name).stat().st_mtime for name in files if (out / name).exists()}
             ours = [name for name in times if abs(times[name] - times["comparison.json"]) < 60]
-    write_files(out, files, inputs=inputs, private=[PAGE], adopted=ours)
+    if comparison.slices:
+        files["slices.csv"] = spreadsheet(comparison.slice_records())
+    write_files(out, files, inputs=inputs, stale=["slices.csv"], private=[PAGE], adopted=ours)
 
 
 def _tables(comparison: Comparison, has_bold: bool = True) -> list[Table]:
     """The main one first."""
-    scores = [_scores(comparison, board, has_bold) for board in comparison.scoreboards]
-    return [*scores, _tallies(comparison)]
+    main, *datasets = (_scores(comparison, board, has_bold) for board in comparison.scoreboards)
+    slices = [_slices(comparison)] if comparison.slices else []
+    return [main, *slices, *datasets, _tallies(comparison)]
 
 
 def _table(
@@ -93,6 +97,22 @@ def _scores(comparison: Comparison, board: Scoreboard, has_bold: bool) -> Table:
     title = f"Scores on {board.title}" if board.dataset else "Scores"
     table = _table(comparison, title, caption, ["System"], rows)
     return replace(table, headers=[*table.headers, "Words"], best=frozenset(best), warnings=named)
+
+
+def _slices(comparison: Comparison) -> Table:
+    def cell(part: SliceScores, column: Column) -> str:
+        numbers = part.scores[column.key], *part.intervals.get(column.key, ())
+        score, *ends = (f"{number:z.{column.decimals}f}" for number in numbers)
+        return f"{score} ({' to '.join(ends)})" if ends else score
+
+    columns, by = comparison.columns, comparison.by or ""
+    rows = [
+        [part.system, part.value, str(part.examples), *(cell(part, c) for c in columns)]
+        for part in comparison.slices
+    ]
+    caption = result_caption(comparison.results[comparison.leader], columns, overall=False)
+    caption += " With 95% bootstrap intervals. A slice pools its examples, whatever their dataset."
+    return _table(comparison, f"Scores by {by}", caption, ["System", by, "n"], rows)
 
 
 def _tallies(comparison: Comparison) -> Table:

@@ -6,6 +6,7 @@ from typing import Any
 from layscore.inputs.types import Evidence, Notice
 from layscore.metrics import Column
 from layscore.ranking.compared import warning_name
+from layscore.ranking.slices import every_slice
 from layscore.report.pages import fill_template
 from layscore.report.text_tables import result_caption
 from layscore.results.result import Result
@@ -55,12 +56,13 @@ def explorer_data(runs: Mapping[str, Result], columns: Sequence[Column]) -> dict
         }
 
     shown = list(runs)[: max(MOST_SUMMARIES // len(rows), 2)]
-    known = next((texts for name in shown if (texts := runs[name].texts)), None)
+    every = ([texts[d][i] for d, i in rows] for name in shown if (texts := runs[name].texts))
+    known = max(every, key=lambda lines: len(lines[0].fields), default=[])
     return {
         "columns": [c.model_dump(include={"title", "direction", "decimals"}) for c in columns],
         "examples": [[first.datasets[d].title, i + 1, ids[d][i]] for d, i in rows],
-        "references": known and [known[d][i].references for d, i in rows],
-        "slices": {},
+        "references": [texts.references for texts in known] or None,
+        "slices": [[field, [*found.items()]] for field, found in every_slice(known).items()],
         "systems": [system(name, runs[name]) for name in shown],
         "passages": list(passages),
     }

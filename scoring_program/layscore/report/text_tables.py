@@ -140,6 +140,7 @@ def latex(tables: Sequence[Table], sections: Sequence[Section]) -> str:
             return rf"\shortstack[l]{{{text}\\\tiny {escape(warning)}}}"
         if column not in table.text_columns:
             text = re.sub(r"(?<![\d-])-(?=\d)", "$-$", text).replace("{*}", "$^*$")
+            text = re.sub(r"(.+) \((.+ to .+)\)", r"\\shortstack[r]{\1\\\\\\tiny \2}", text)
         return rf"\textbf{{{text}}}" if (row, column) in table.best else text
 
     lines = [r"% Needs \usepackage{booktabs}."]

@@ -75,7 +75,7 @@ function sliceFilters() {
   const datasets = [...new Set(data.examples.map(([title]) => title))];
   const filters = datasets.length < 2 ? [] :
     datasets.map((title) => ["Dataset", title, (row) => data.examples[row][0] === title]);
-  for (const [field, slices] of Object.entries(data.slices)) {
+  for (const [field, slices] of data.slices.filter(([, slices]) => slices.length > 1)) {
     for (const [value, rows] of slices) {
       const members = new Set(rows);
       filters.push([field, value, (row) => members.has(row)]);
