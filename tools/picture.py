@@ -25,7 +25,7 @@ def draw(html: str) -> Image.Image:
             executable_path=os.environ.get("CHROMIUM") or shutil.which("chromium"),
             chromium_sandbox=not as_root,
         )
-        page = browser.new_page(viewport={"width": 1120, "height": 900}, device_scale_factor=1.5)
+        page = browser.new_page(viewport={"width": 1200, "height": 900}, device_scale_factor=1.5)
         page.set_content(html)
         page.add_style_tag(
             content="#explorer { padding: 0 1rem 1rem } #explorer > p { display: none }"
@@ -41,7 +41,9 @@ def main() -> None:
             for name in ("careless", "technical")
         }
     picture = draw(render_comparison(layscore.compare(results, baseline="technical")))
-    picture.convert("RGB").quantize(256, Image.Quantize.FASTOCTREE).save(PICTURE, optimize=True)
+    picture.convert("RGB").quantize(256, Image.Quantize.MAXCOVERAGE, dither=Image.Dither.NONE).save(
+        PICTURE, optimize=True
+    )
     print(f"Wrote {PICTURE}")
 
 

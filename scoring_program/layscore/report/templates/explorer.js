@@ -6,7 +6,7 @@ const PAGE = 10;
 const BINS = 14;
 // By the evidence's label. Any other is named after its label or its metric.
 const KINDS = new Map([
-  ["contradicted", { style: "contradicted", name: "Contradicted", sign: "✗", open: true,
+  ["contradicted", { style: "contradicted", name: "Contradicted", sign: "✗",
     note: "The model reads the passage as saying otherwise. It errs too, so check each." }],
   ["unsupported", { style: "unsupported", name: "Unsupported", sign: "?",
     note: "Not found in the article. A lay summary may rightly add background." }],
@@ -191,7 +191,7 @@ function drawRows() {
 
 // ---- The opened example
 
-function signAndPassage(mark) {
+function signAndPassage(mark, isOpen = false) {
   const { kind, metric, value } = mark;
   if (kind.style === "hard" && !mark.passage) return [];
   const judged = metric && kind.style !== "copied" ? ` (${metric} ${value.toFixed(2)})` : "";
@@ -205,23 +205,29 @@ function signAndPassage(mark) {
     type: "button", class: `sign ${kind.style}`, title: kind.note, "aria-label": `${kind.name}${judged}: passage`,
     click: () => show(passage.hidden),
   }, kind.sign ?? value.toFixed(2));
-  show(Boolean(kind.open) || byId("passages").checked);
+  show(isOpen || byId("passages").checked);
   return [sign, passage];
 }
 
 /** Marks may overlap, so the text is cut wherever one starts or ends. */
 function markedText(text, marks) {
   const characters = Array.from(text);  // places count code points, as Python does
-  const placed = marks.filter((mark) => Array.isArray(mark.place));
+  const withStop = (mark) => {  // or an open passage would part it from its sentence
+    let [start, end] = mark.place;
+    while (mark.passage && /[.,;:!?)'"”’]/.test(characters[end] ?? "")) end += 1;
+    return { ...mark, place: [start, end] };
+  };
+  const placed = marks.filter((mark) => Array.isArray(mark.place)).map(withStop);
+  const first = placed.find((mark) => mark.kind.style === "contradicted");
   const cuts = [...new Set([0, characters.length, ...placed.flatMap((m) => m.place)])].sort((a, b) => a - b);
   const pieces = cuts.slice(1).flatMap((end, index) => {
     const piece = characters.slice(cuts[index], end).join("");
     const over = placed.filter(({ place }) => place[0] < end && end <= place[1]);
     const look = { class: over.map((m) => m.kind.style).join(" "), title: over.map((m) => m.kind.name).join(", ") };
-    const ending = over.filter(({ place }) => place[1] === end).map(signAndPassage);
+    const ending = over.filter(({ place }) => place[1] === end).map((m) => signAndPassage(m, m === first));
     return [over.length ? element("mark", look, piece) : piece, ...ending.map(([sign]) => sign), ...ending.map(([, passage]) => passage)];
   });
-  const unplaced = marks.filter((mark) => !placed.includes(mark)).map((mark) =>
+  const unplaced = marks.filter((mark) => !Array.isArray(mark.place)).map((mark) =>
     element("p", {}, element("small", {}, "Judged in this form:"),
       element("mark", { class: mark.kind.style }, mark.place), signAndPassage(mark)));
   return element("div", { class: "prose" }, pieces, unplaced);
