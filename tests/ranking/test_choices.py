@@ -7,6 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from layscore import Scorer, SetupError, rank
+from layscore.protocols import load_protocol
 from layscore.report.ranking_files import render_ranking
 from layscore.report.ranking_text import render_ranking_text
 from tests.ranking.samples import TOY, make_result, places, rank_toy, toy_protocol
@@ -65,6 +66,50 @@ def test_results_under_general_rank_on_their_own_columns():
     results["some"] = Scorer("general", metrics="bleu", cache=False).score(references, references)
     assert "ROUGE1, ROUGE2, ROUGEL, brevity: not ranked on" in rank(results, resamples=0).notes[0]
     assert list(places(rank(results, columns="bleu", resamples=5))) == ["some", "near", "far"]
+
+
+@pytest.mark.parametrize("form", [lambda r: r, lambda r: r.aggregates_only()])
+def test_some_datasets_rank_unofficially(form):
+    results = {name: form(make_result(seed)) for seed, name in enumerate("ab")}
+    ranking = rank(results, datasets="eLife", resamples=20)
+    for standing in ranking.standings:
+        assert standing.scores == results[standing.name].datasets["elife"].scores
+    assert ranking.unofficial == ("ranked on the datasets elife only",)
+    assert "mean of those on" not in render_ranking_text(ranking, "table")
+    assert not rank(results, datasets="plos,elife", resamples=0).unofficial
+
+
+def test_datasets_of_a_table():
+    rows = [["Team", "Dataset", *TOY.keys], ["a", "PLOS", 3, 9, 0], ["a", "eLife", 1, 19, -9]]
+    rows += [["b", "PLOS", 2, 10, -1]]
+    assert places(rank(rows, protocol=TOY, datasets="plos")) == {"a": 1, "b": 2}
+    with pytest.raises(SetupError, match="needs its scores for plos apart"):
+        rank_toy(ROWS, datasets="plos")
+    with pytest.raises(SetupError, match="no dataset cell"):
+        rank_toy(ROWS, datasets="cell")
+
+
+@pytest.mark.parametrize("protocol", ["biolaysumm", "biolaysumm-robust"])
+def test_ratings_are_columns_on_the_examples_that_all_have(tmp_path, protocol):
+    results = {
+        name: make_result(i, protocol=load_protocol(protocol)) for i, name in enumerate("ab")
+    }
+    lines = ["a,plos-0,2", "a,plos-1,3", "a,plos-2,5", "b,plos-0,4", "b,plos-1,5"]
+    (path := tmp_path / "ratings.csv").write_text("\n".join(["system,id,Clarity", *lines]))
+    ranking = rank(results, ratings=path, resamples=20)
+    a = next(standing for standing in ranking.standings if standing.name == "a")
+    first_two = results["a"].datasets["plos"].examples.values["ROUGE1"][:2]
+    assert (a.scores["Clarity"], a.aspects["Ratings"].rank) == (2.5, 2) and ranking.unofficial
+    assert a.scores["ROUGE1"] == pytest.approx(sum(first_two) / 2)
+    assert places(rank(results, ratings=path, columns="clarity", resamples=0)) == {"b": 1, "a": 2}
+    with pytest.raises(SetupError, match="--ratings needs a result"):
+        rank_toy(ROWS, ratings=path)
+
+
+def test_the_main_table_is_first_and_a_caption_says_what_the_scores_are():
+    text = render_ranking_text(rank({"a": make_result()}, resamples=0), "table")
+    assert text.startswith("Ranking under biolaysumm")
+    assert "ROUGE-L is rougeLsum" in text and "mean of those on PLOS and eLife" in text
 
 
 def test_columns_decide_where_the_rules_columns_are_left_out():

@@ -29,7 +29,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_protocol(parser)
     add = parser.add_argument
     add("--out", type=Path, metavar="DIR", help="also write the report, every format and figures")
-    add("--columns", type=comma_list, action="extend", metavar="KEY,...", help="only these")
+    add("--columns", type=comma_list, action="extend", metavar="KEY,...", help="rank on these only")
+    add("--datasets", type=comma_list, action="extend", metavar="A,B", help="rank on these only")
+    add("--ratings", type=Path, metavar="FILE", help="add people's criteria, on the rated examples")
     add_shared_arguments(parser)
     add = parser.add_argument_group("decisions, which the output records").add_argument
     for usage, effect in _REPEATED.items():
@@ -63,7 +65,8 @@ def show(text: str, form: str, sections: Sequence[Section], written: Sequence[st
 def run(arguments: argparse.Namespace) -> int:
     options = inspect.signature(rank).parameters  # each is the option of the same name
     ranking = rank(**{name: getattr(arguments, name) for name in options})
-    written = write_ranking(ranking, arguments.out, arguments.sources) if arguments.out else []
+    inputs = list(filter(None, [*arguments.sources, arguments.ratings]))
+    written = write_ranking(ranking, arguments.out, inputs) if arguments.out else []
     text = render_ranking_text(ranking, arguments.format)
     show(text, arguments.format, must_read(ranking), written)
     return 0

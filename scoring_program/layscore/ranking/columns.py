@@ -1,4 +1,4 @@
-"""Which protocol, and which of its columns and the results' own, a ranking rests on."""
+"""Which protocol, datasets and columns a ranking rests on."""
 
 from collections import ChainMap, Counter
 from collections.abc import Sequence
@@ -36,6 +36,12 @@ def choose_protocol(choice: PathLike | Protocol | None, results: list[Result]) -
     return builtin
 
 
+def choose_datasets(protocol: Protocol, wanted: Names) -> Protocol:
+    names = [name.strip() for text in wanted for name in text.split(",")]
+    chosen = {d.name: protocol.datasets[d.name] for d in protocol.input_rules(names).datasets}
+    return protocol.model_copy(update={"datasets": chosen})
+
+
 def find_columns(columns: Sequence[Column], wanted: Names) -> tuple[Column, ...]:
     """By key, title or alias, in any case. One item of `wanted` may hold several, with commas."""
     known = {name.casefold(): c.key for c in columns for name in (*c.aliases, c.title)}
@@ -53,8 +59,7 @@ def choose_columns(
     """The protocol with only the columns that are ranked. `adds_own` counts the results' own."""
     results = [entry.result for entry in entries if entry.result]
     own = {c.key: c for result in results for c in result.columns if c.key not in protocol.keys}
-    further = [c for c in own.values() if c.anchors or protocol.overall.rule != "fixed_scales"]
-    columns = every = (*protocol.columns, *further)
+    columns = every = (*protocol.columns, *own.values())
     scored = [entry for entry in entries if not entry.unscored]
     shared = {c.key for c in every if all(c.key in entry.scores for entry in scored)}
     given = {key for entry in entries for key in (*entry.scores, *entry.faults)}
@@ -65,7 +70,7 @@ def choose_columns(
         if lacking := [column.key for column in every if column.key in given - shared]:
             notes.append(f"{', '.join(lacking)}: not ranked on, as some entries lack them.")
     else:
-        columns = (*protocol.columns, *(c for c in further if adds_own and c.key in shared))
+        columns = tuple(c for c in every if c.key not in own or (adds_own and c.key in shared))
         idle = [key for key in protocol.keys if key not in {*given, *protocol.overall.columns}]
         if idle and protocol.overall.rule == "columns":
             notes.append(f"No {', '.join(idle)} given; the order does not depend on them.")
@@ -74,7 +79,13 @@ def choose_columns(
     if overall.rule == "columns":
         deciding = tuple(key for key in overall.columns if key in keys)
         overall = Overall(rule="columns", columns=deciding or keys)
+    elif overall.rule == "fixed_scales" and not all(column.anchors for column in columns):
+        overall = Overall(rule="mean_aspect")
+        notes.append("Some columns have no fixed scale, so all are normalised over the entries.")
     ways = ChainMap(protocol.aspects, *(result.aspects for result in results))
     used = [column.aspect for column in columns]
     aspects = {aspect: ways[aspect] for aspect in (*protocol.aspects, *used) if aspect in used}
-    return protocol.model_copy(update={"columns": columns, "aspects": aspects, "overall": overall})
+    covered = {p.dataset for p in entries[0].parts} | {*(results[0].datasets if results else ())}
+    datasets = {name: d for name, d in protocol.datasets.items() if name in covered or not covered}
+    chosen = {"columns": columns, "aspects": aspects, "overall": overall, "datasets": datasets}
+    return protocol.model_copy(update=chosen)

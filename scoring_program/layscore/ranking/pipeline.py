@@ -18,8 +18,9 @@ from layscore.leaderboards.submissions import one_entry_each
 from layscore.protocols.rules import Protocol
 from layscore.ranking import uncertainty
 from layscore.ranking.arithmetic import Placings, work_out
-from layscore.ranking.columns import choose_columns, choose_protocol
+from layscore.ranking.columns import choose_columns, choose_datasets, choose_protocol
 from layscore.ranking.flags import TRICK, near_copies, warning_flags
+from layscore.ranking.narrowing import on_datasets, rated
 from layscore.ranking.standings import AspectStanding, Ranking, Standing
 from layscore.wording import first_few
 
@@ -32,6 +33,8 @@ def rank(
     exclude: str | Sequence[str] = (),
     guest: str | Sequence[str] = (),
     columns: str | Sequence[str] | None = None,
+    datasets: str | Sequence[str] | None = None,
+    ratings: PathLike | None = None,
     deadline: str | dt.datetime | None = None,
     phase: str | None = None,
     resamples: int = uncertainty.RESAMPLES,
@@ -51,16 +54,23 @@ def rank(
     rows, files = open_sources(sources, notes)
     declared = choose_protocol(protocol, [row.result for row in rows if row.result])
     typed = list(read_score_files(files, Labels(declared), notes))
-    rows = [*rows, *checks.mark_impossible(typed, declared, notes)]
-    entries, guests, left_out = decide(one_entry_each(rows, declared), decisions, notes)
+    typed = list(checks.mark_impossible(typed, declared, notes))
+    ranked = choose_datasets(declared, _several(datasets or ()))
+    is_part = ranked.datasets != declared.datasets
+    rows += on_datasets(typed, ranked) if is_part else typed
+    entries, guests, left_out = decide(one_entry_each(rows, ranked), decisions, notes)
+    labels = label_entries(entries) + label_entries(guests + entries)[: len(guests)]
+    everyone = dict(zip(labels, entries + guests, strict=True))  # whole, as flags need them
+    narrowed = rated(everyone, str(ratings), declared) if ratings else entries + guests
+    if is_part:
+        narrowed = [next(on_datasets([e], ranked)) if e.result else e for e in narrowed]
+    entries, guests = narrowed[: len(entries)], narrowed[len(entries) :]
     wanted = None if columns is None else _several(columns)
-    rules = choose_columns(declared, entries, wanted, protocol is None, notes)
+    rules = choose_columns(ranked, entries, wanted, protocol is None or bool(ratings), notes)
 
     signature = checks.shared_signature(entries, declared, notes, rules.keys)
     checks.shared_signature(entries + guests if guests else [], declared, notes, rules.keys)
     checks.require_scores(entries + guests, rules, declared.digest)
-    labels = label_entries(entries) + label_entries(guests + entries)[: len(guests)]
-    everyone = dict(zip(labels, entries + guests, strict=True))
     flags = [f for label, e in everyone.items() if e.result for f in warning_flags(label, e.result)]
     objections = checks.other_units(entries + guests, rules)
     notes += [f"{e.handle}: {objections[e.handle]}." for e in guests if e.handle in objections]
@@ -87,6 +97,8 @@ def rank(
         cause = f"{lacking} came without per-example scores. `layscore score` writes them"
         notes.append(f"There are no intervals, as {cause}.")
     unofficial = [reason for entry in entries for reason in entry.unofficial]
+    if is_part:
+        unofficial.append(f"ranked on the datasets {', '.join(ranked.datasets)} only")
     if wanted and rules.keys != declared.keys and not declared.any_metrics:
         unofficial.append(f"ranked on the columns {', '.join(rules.keys)} only")
     return Ranking(

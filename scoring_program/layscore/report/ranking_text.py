@@ -6,7 +6,8 @@ from dataclasses import replace
 from layscore.protocols.rules import Protocol
 from layscore.ranking.arithmetic import aspect_directions
 from layscore.ranking.standings import Podium, Ranking, Standing
-from layscore.report.text_tables import ARROWS, LAYOUTS, Section, Table, spreadsheet, titled
+from layscore.report import text_tables
+from layscore.report.text_tables import ARROWS, LAYOUTS, Section, Table, column_caption, titled
 from layscore.results.texts import TEXTS
 from layscore.wording import first_few
 
@@ -21,7 +22,7 @@ def render_ranking_text(ranking: Ranking, form: str) -> str:
     if form == "json":
         return ranking.to_json()
     if form == "csv":
-        return spreadsheet(ranking.records())
+        return text_tables.spreadsheet(ranking.records())
     tables = [ranking_table(ranking), scores_table(ranking), normalised_table(ranking)]
     if form == "latex":  # a paper has no room for the working
         tables.pop()
@@ -109,7 +110,11 @@ def scores_table(ranking: Ranking) -> Table:
         and not is_guest
     )
     headers = ["Entry", *(f"{column.title} {ARROWS[column.direction]}" for column in columns)]
-    caption = "An arrow shows which way is better."
+    protocol, options = ranking.protocol, ranking.signature and ranking.signature.options
+    lcs = (options or {}).get("rouge.lcs", protocol.options("rouge").model_dump()["lcs"])
+    said = column_caption(columns, [dataset.title for dataset in protocol.datasets.values()], lcs)
+    basis = f"By the rules of {protocol.name}: " if said and not ranking.signature else ""
+    caption = f"An arrow shows which way is better. {basis}{said}"
     return Table(titled("Scores", ranking.unofficial), caption, headers, rows, (0,), best)
 
 
