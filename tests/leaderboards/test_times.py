@@ -29,5 +29,6 @@ def test_a_time_is_read_where_it_has_one_reading(text, meant):
 def test_a_time_with_two_readings_is_named_where_it_matters(rank_text):
     text = "Team,ROUGE1,FKGL,BARTScore,Date\na,1,2,3,04/05/2030 09:30\n"
     assert rank_text(text).standings[0].submitted is None
+    assert "no single reading" in rank_text(text).notes[0]
     with pytest.raises(SetupError, match="'04/05/2030 09:30'"):
         rank_text(text, deadline="2030-05-01T00:00Z")

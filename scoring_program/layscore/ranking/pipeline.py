@@ -128,6 +128,8 @@ def _notes(entries: list[Entry], placings: Placings, protocol: Protocol) -> Iter
             yield f"{entry.handle} counts, though {entry.note}. If it should not, --exclude it."
         if entry.rerun_of not in (None, entry.submission):
             yield f"{entry.handle} is a re-run of #{entry.rerun_of}, and counts at that one's time."
+    if unread := [f"{e.date[:40]!r} ({e.source})" for e in entries if e.date and not e.submitted]:
+        yield f"Dates with no single reading were left out: {first_few(unread, 3)}."
     is_zero = ~placings.normalised.any(axis=0) & (protocol.overall.rule != "fixed_scales")
     if constant := [protocol.keys[index] for index in np.flatnonzero(is_zero)]:
         yield f"All entries are equal in {', '.join(constant)}, which gives 0 to all."
