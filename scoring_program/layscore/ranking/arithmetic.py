@@ -43,7 +43,7 @@ def _normalise(by_column: Floats, protocol: Protocol) -> Floats:
     constant = high - low <= CONSTANT * np.maximum(np.abs(low), np.abs(high))
     normalised = (by_column - low) / np.where(constant, np.inf, high - low)
     flipped = np.array([[c.direction != protocol.aspects[c.aspect]] for c in protocol.columns])
-    return np.where(flipped & ~constant, 1 - normalised, normalised)
+    return np.asarray(np.where(flipped & ~constant, 1 - normalised, normalised))
 
 
 def work_out(scores: Floats, protocol: Protocol) -> Placings:
