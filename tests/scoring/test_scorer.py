@@ -210,5 +210,7 @@ def test_the_manuals_examples_run(tmp_path, monkeypatch, tiny_models):
     for code in re.findall(r"```python\n(.*?)```", page, re.DOTALL):
         exec(code, names)
     assert {"eval_ROUGE1", "eval_BERTScore", "eval_unusable"} <= set(names["metrics"])
-    same, other, blank = names["reward"]([REFERENCES[0], "Owls hoot.", ""], REFERENCES[:1] * 3)
-    assert same > other > blank == -20
+    same, other, blank = names["reward"](
+        [REFERENCES[0], "Owls hoot.", ""], lay_summary=REFERENCES[:1] * 3
+    )
+    assert same > other > blank == 0

@@ -13,6 +13,7 @@ from layscore.errors import run_guarded
 COMMANDS = {
     "check": "check a submission without scoring it",
     "score": "score submissions against references",
+    "select": "choose each example's best candidate, without references",
     "pack": "turn predictions into a checked upload zip",
     "baseline": "write a baseline submission from the articles",
     "rank": "rank teams from results, score tables or platform exports",

@@ -13,12 +13,13 @@ from layscore.runtime.runtime import PRECISIONS, reuse_freed_memory
 from layscore.scoring.scorer import Scorer
 from layscore.wording import visible
 
+_SOURCES = "folders or zips, a submission each, or a platform's zip of all of them"
 _KEYWORDS = ("metrics", "datasets", "limit", "device", "scheduler", "precision", "on_invalid")
 
 
-def add_arguments(parser: argparse.ArgumentParser) -> None:
+def add_arguments(parser: argparse.ArgumentParser, sources: str = _SOURCES) -> None:
     add = parser.add_argument
-    add_inputs(parser, "folders or zips, a submission each, or a platform's zip of all of them")
+    add_inputs(parser, sources)
     add("--out", type=Path, required=True, metavar="DIR", help="where the results go")
     arguments.add_protocol(parser)
     arguments.add_metrics_and_models(parser)
@@ -32,11 +33,15 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     cache("--no-cache", action="store_true", help="neither read nor write a cache")
 
 
-def run(args: argparse.Namespace) -> int:
+def scorer_for(args: argparse.Namespace) -> Scorer:
     reuse_freed_memory()
     options = {name: getattr(args, name) for name in _KEYWORDS}
     options |= {"models": dict(args.model), "cache": args.cache or not args.no_cache}
-    scorer = Scorer(load_protocol(args.protocol, protocol_folder(args)), **options)
+    return Scorer(load_protocol(args.protocol, protocol_folder(args)), **options)
+
+
+def run(args: argparse.Namespace) -> int:
+    scorer = scorer_for(args)
     references, rules = load_inputs(args, scorer.rules, need_reference=scorer.reads_references)
     batch = Batch(scorer, references, rules, args.out)
     with console.showing_log():

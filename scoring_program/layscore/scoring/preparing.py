@@ -58,9 +58,12 @@ def _with_model(protocol: Protocol, metric: str, model: str) -> Protocol:
     return protocol.model_copy(update={"metrics": protocol.metrics | {metric: options}})
 
 
-def require_texts(protocol: Protocol, metrics: Sequence[str], submission: Submission) -> None:
+def require_texts(
+    protocol: Protocol, metrics: Sequence[str], submission: Submission, with_references: bool = True
+) -> None:
     """Only what a metric reads is required, or refused for being several."""
     readers = [m for m in metrics if reads_references(protocol.metric(m), protocol.options(m))]
+    readers = readers if with_references else []
     single = [m for m in readers if not getattr(protocol.metric(m), "SEVERAL_REFERENCES", False)]
     of_articles = [m for m in metrics if protocol.metric(m).READS_SOURCE]
     for dataset, examples in submission.examples.items():

@@ -10,11 +10,11 @@ from typing import Any, Literal, Self
 
 from layscore import checks
 from layscore.errors import SetupError
-from layscore.inputs.lists import as_path, references_from, submission_from
+from layscore.inputs.lists import as_path, candidates_from, references_from, submission_from
 from layscore.inputs.references import load_references
-from layscore.inputs.submission import read_submission
+from layscore.inputs.submission import read_candidates, read_submission
 from layscore.inputs.types import InputRules, References, Submission
-from layscore.metrics import Context, ModelOptions, Pair, Scored
+from layscore.metrics import Column, Context, ModelOptions, Pair, Scored
 from layscore.metrics._interface import reads_references
 from layscore.protocols import load_protocol
 from layscore.protocols.rules import Protocol
@@ -27,7 +27,9 @@ from layscore.scoring.assembly import assemble
 from layscore.scoring.jobs import Chore, Job, Progress, no_progress, run_jobs
 from layscore.scoring.memory import LastCallCache
 from layscore.scoring.preparing import MetricChoice, as_scored, choose, composed, require_texts
+from layscore.scoring.selection import Selection, as_alternatives, chosen_from, judge, yardsticks
 from layscore.scoring.signing import sign
+from layscore.scoring.weights import Reward, Weights, column_weights
 from layscore.scoring.workers import Workers
 
 Location = str | Path
@@ -160,12 +162,85 @@ class Scorer:
             results.append(assemble(self.protocol, self.columns, *parts))
         return results
 
+    def select(
+        self,
+        candidates: Any,
+        references: Any = None,
+        articles: Any = None,
+        weights: Mapping[str, float] | None = None,
+    ) -> Selection:
+        """Choose from each example's list of candidates. References are only for the report."""
+        loaded, rules = self._references(candidates, references, articles)
+        path = as_path(candidates)
+        read = partial(read_candidates, path) if path else partial(candidates_from, candidates)
+        runs = read(loaded, rules, limit=self._limit)
+        return self.select_among(
+            {str(n): run for n, run in enumerate(runs, 1)}, weights, keep_models=True
+        )
+
+    def select_among(
+        self,
+        runs: Mapping[str, Submission],
+        weights: Mapping[str, float] | None,
+        progress: Progress = no_progress,
+        keep_models: bool = False,
+    ) -> Selection:
+        counted, aligned = (
+            column_weights(self.protocol, self.columns, weights),
+            as_alternatives(runs),
+        )
+        first = next(iter(aligned.values()))
+        has_references = any(e.reference for found in first.examples.values() for e in found)
+        metrics = self.metrics if has_references else [*{c.metric or "" for c in counted}]
+        require_texts(self.protocol, metrics, first, has_references)
+        for submission in () if self._gives_worst else aligned.values():
+            checks.refuse_misreading(submission)
+        run = partial(self.run, progress=progress, keep_models=keep_models)
+        choices = judge(self.protocol, counted, aligned, run)
+        chosen, results = chosen_from(aligned, choices, self._gives_worst), {}
+        if has_references:
+            every = [chosen, *aligned.values()]
+            results["chosen"], *scored = self.score_all(every, progress, keep_models)
+            results |= yardsticks(self.protocol, scored, every[1:])
+        return Selection(chosen, choices, results)
+
+    def reward(
+        self,
+        references: str | None = None,
+        articles: str | None = None,
+        weights: Mapping[str, float] | None = None,
+    ) -> Reward:
+        """A function for TRL. `references` and `articles` name columns of the training data."""
+        if self._follows_references:
+            self._adopt(load_protocol())
+        named = {"references": references, "articles": articles}
+        fields = {role: name for role, name in named.items() if name}
+        counted = column_weights(self.protocol, self.columns, weights)
+        return Reward(self._measure, self.protocol, counted, fields)
+
+    def _measure(
+        self, columns: Weights, completions: Any, references: Any = None, articles: Any = None
+    ) -> list[dict[Column, float]]:
+        loaded, rules = self._references(completions, references, articles)
+        read = composed(submission_from(completions, loaded, rules, keep_unusable=True))
+        require_texts(self.protocol, metrics := [*{c.metric or "" for c in columns}], read)
+        ((dataset, examples),) = as_scored(read).examples.items()
+        sound = [n for n, e in enumerate(examples) if not checks.unsound(e.summary, "")]
+        work = {(n, dataset, metric): [examples[n]] for n in sound for metric in metrics}
+        values: list[dict[Column, float]] = [{} for _ in examples]
+        for (n, _, metric), (scored,) in self.run(work, no_progress, keep_models=True).items():
+            values[n] |= {
+                c: scored.values[c.output or ""] * c.scale for c in columns if c.metric == metric
+            }
+        return values
+
     def run(
         self,
         work: Mapping[Part, Sequence[Pair]],
         progress: Progress,
         keep_models: bool,
         chores: list[Chore] | None = None,
+        wrapped: Mapping[str, Any] | None = None,
     ) -> dict[Part, list[Scored]]:
         if isinstance(self.runtime.cache, LastCallCache):
             self.runtime.cache.begin_call(keep_models)
@@ -173,7 +248,10 @@ class Scorer:
         added = {}
         for part, pairs in work.items():
             context = self.context(*part[1:])
-            job = jobs.setdefault((part[2], context.model), self.job(part[2], context))
+            if not (job := jobs.get(key := (part[2], context.model))):
+                job = jobs[key] = self.job(part[2], context)
+            if wrapped and job.name in wrapped:
+                job.metric, job.columns = wrapped[job.name], ()
             added[part] = job, job.add(pairs, self.protocol.lowercase)
         run_jobs(list(jobs.values()), progress, not keep_models, self._workers, chores)
         return {part: job.collect(pairs) for part, (job, pairs) in added.items()}

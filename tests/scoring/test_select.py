@@ -1,0 +1,181 @@
+"""Choosing among candidates, and rewards. The texts are model-written."""
+
+import csv
+import json
+import math
+import pickle
+from statistics import fmean
+
+import pytest
+from rouge_score.rouge_scorer import RougeScorer
+from sacrebleu import sentence_bleu
+
+from layscore import Scorer, SetupError, SubmissionError
+from layscore.cli.main import main
+from tests import tiny_models as tiny
+from tests import workspace
+from tests.workspace import TOPICS, write_references, write_submission
+
+POOL = [
+    "Owls hunt at night in old woods.",
+    "Fed mice grow fast and sleep well.",
+    "Young fed mice grow fast and sleep.",
+    "Young mice grow very fast.",
+]
+ARTICLE = (
+    "We measured how forty young mice grow on a rich diet of seeds and grain over twelve weeks. "
+    "Growth depended on one gene in the gut, which the diet switched on within three days."
+)
+FAULTY = {
+    "looping": "Mice grow fast and then " * 30,
+    "stuffed": "Mice do the. best and. grow of. a. lot and. eat the. food of. the. day.",
+    "copied": ARTICLE,
+    "blank": " ",
+}
+ORACLE = RougeScorer(["rouge1", "rouge2"], use_stemmer=True)
+
+
+def among(pool, value):
+    return [fmean(value(t, o) for j, o in enumerate(pool) if j != i) for i, t in enumerate(pool)]
+
+
+def rouge1(summary, reference):
+    return 100 * ORACLE.score(reference, summary)["rouge1"].fmeasure
+
+
+def test_a_candidate_is_judged_against_the_others_and_a_twin_is_a_vote():
+    pools = [POOL, [POOL[0], POOL[1], POOL[0]], POOL[3:]]
+    selection = Scorer("general", metrics="rouge").select(pools)
+    assert selection.summaries == [POOL[2], POOL[0], POOL[3]]
+    found = [row["ROUGE1"] for row in selection.choices[:7]]
+    assert found == pytest.approx([*among(pools[0], rouge1), *among(pools[1], rouge1)])
+    assert "ROUGEL" not in selection.choices[0] and selection.results == {}
+
+
+def test_a_metric_without_a_way_for_all_pairs_is_asked_pair_by_pair():
+    choices = Scorer("general", metrics="bleu").select([POOL]).choices
+    expected = among(POOL, lambda summary, other: sentence_bleu(summary, [other]).score)
+    assert [row["BLEU"] for row in choices] == pytest.approx(expected)
+
+
+def test_bertscore_among_candidates_is_bertscore_and_is_cached(tiny_models, monkeypatch):
+    scorer = Scorer("general", metrics="bertscore", models={"bertscore": tiny_models["bertscore"]})
+    expected = among(POOL, lambda text, other: scorer.score([text], [other]).scores["BERTScore"])
+    choices = scorer.select([POOL]).choices
+    assert [row["BERTScore"] for row in choices] == pytest.approx(expected, abs=1e-3)
+    monkeypatch.setattr("layscore.metrics.bertscore.pairwise", None)
+    assert scorer.select([POOL]).choices == choices
+
+
+def test_references_never_move_the_choice_and_give_the_yardsticks():
+    scorer = Scorer("general", metrics="rouge")
+    pools, references = [POOL, POOL[::-1]], [POOL[0], POOL[1]]
+    selection = scorer.select(pools, references)
+    assert selection.choices == scorer.select(pools).choices
+    table = [
+        [rouge1(t, known) for t in pool] for pool, known in zip(pools, references, strict=True)
+    ]
+    assert {name: r.scores["ROUGE1"] for name, r in selection.results.items()} == pytest.approx(
+        {
+            "chosen": fmean(rouge1(POOL[2], known) for known in references),
+            "mean run": fmean(map(fmean, table)),
+            "best run": max(map(fmean, zip(*table, strict=True))),
+            "best possible": 100,
+        }
+    )
+
+
+@pytest.mark.parametrize("fault", FAULTY)
+def test_a_faulty_candidate_loses_to_any_sound_one(fault):
+    def faulty(summary):
+        return summary != POOL[0]
+
+    pool = [FAULTY[fault], FAULTY[fault], POOL[0]]
+    selection = Scorer("general", metrics=[faulty, "rouge"]).select([pool], articles=[ARTICLE])
+    assert (selection.summaries, selection.choices[0]["fault"]) == ([POOL[0]], fault)
+
+
+def test_without_a_sound_candidate_the_choice_is_named_or_refused():
+    scorer = Scorer("general", metrics="readability")
+    (warning,) = scorer.select([POOL, ["", FAULTY["looping"]]]).submission.warnings
+    assert (warning.code, warning.positions) == ("unsound", (2,))
+    with pytest.raises(SubmissionError, match="No usable candidate for 2"):
+        scorer.select([POOL, ["", None]])
+
+
+def test_weights_name_the_columns_that_count():
+    scorer, pool = Scorer("general", metrics="rouge,readability"), [*POOL[1:3], "Dogs can run."]
+    assert scorer.select([pool], weights={"fkgl": 1}).summaries == pool[2:]
+    assert scorer.select([pool], weights={"FKGL": 1, "ROUGE1": 9}).summaries != pool[2:]
+    with pytest.raises(SetupError, match="Give weights to ROUGE1"):
+        scorer.select([pool], weights={"BLEU": 1})
+
+
+def test_the_command_writes_a_submission_that_check_accepts(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    write_references(tmp_path / "ref")
+    texts = {"a": "Fed {} grow fast.", "b": "Young fed {} grow fast.", "=c": "Young {} grow well."}
+    for name, text in texts.items():
+        write_submission(tmp_path / name, text.format)
+    flags = ["--references", "ref", "--metrics", "rouge", "--out"]
+    assert main(["select", "a", "b", "./=c", *flags, "out"]) == 0
+    assert "best possible" in capsys.readouterr().out
+    assert main(["check", "out", "--references", "ref"]) == 0
+    assert (tmp_path / "out/plos.txt").read_text() == (tmp_path / "b/plos.txt").read_text()
+    with (tmp_path / "out/choices.csv").open() as file:
+        rows = list(csv.DictReader(file))
+    assert [row["candidate"] for row in rows] == ["a", "b", "'=c"] * 5
+    assert main(["select", "a", "b", *flags, "a"]) == 4
+    assert (tmp_path / "a/plos.txt").read_text().startswith("Fed mice")
+
+
+def test_runs_are_matched_by_id_even_without_references(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    records = [{"id": topic, "prediction": workspace.summary(topic)} for topic in TOPICS["plos"]]
+    for name, own in {"a": records, "b": records[::-1], "c": records[:2]}.items():
+        workspace.write_records(tmp_path / f"{name}.jsonl", own)
+    flags = ["--protocol", "general", "--metrics", "rouge", "--out", "out"]
+    assert main(["select", "a.jsonl", "b.jsonl", *flags]) == 0
+    with (tmp_path / "out/choices.csv").open() as file:
+        assert {row["ROUGE1"] for row in csv.DictReader(file)} == {"100.0"}
+    assert main(["select", "a.jsonl", "c.jsonl", *flags]) == 3
+
+
+def test_one_file_of_n_best_lists_may_differ_in_length(tmp_path):
+    (file := tmp_path / "n.jsonl").write_text(
+        "".join(json.dumps({"candidates": pool}) + "\n" for pool in (POOL, POOL[:1]))
+    )
+    assert Scorer("general", metrics="rouge").select(file).summaries == [POOL[2], POOL[0]]
+
+
+def test_a_reward_is_on_a_fixed_scale_and_lowest_for_the_unusable():
+    reward = Scorer("general", metrics="rouge,readability").reward("gold", weights={"ROUGE1": 3})
+    completions = [POOL[1], POOL[0], "", None, FAULTY["looping"], "Мыши растут в 2020 году."]
+    rewards = pickle.loads(pickle.dumps(reward))(completions=completions, gold=POOL[1:2] * 6)
+    # ROUGE-1's poor and good values are 20 and 60: 100 is 3 half-widths above, and 0 is 2 below.
+    assert rewards == pytest.approx([7 / 8, 1 / 6, 0, 0, 0, 0])
+    chat = [[{"role": "assistant", "content": f"<think>Hm.</think>{POOL[1]}"}]]
+    assert reward(chat, gold=POOL[1:2], prompts=["p"]) == rewards[:1]
+    with pytest.raises(SetupError, match=r"no column gold\. Name one of summary"):
+        reward(chat, summary=POOL[:1])
+
+
+def test_two_real_grpo_steps_on_chat_data(tmp_path):
+    import datasets
+    import transformers
+    import trl
+
+    tokenizer = tiny.byte_tokenizer()
+    tokenizer.chat_template = "{% for m in messages %}{{ m.role }}: {{ m.content }}\n{% endfor %}"
+    size = {"n_layer": 1, "n_head": 1, "n_embd": 8, "vocab_size": len(tokenizer)}
+    model = transformers.GPT2LMHeadModel(transformers.GPT2Config(**size))
+    prompts = [[{"role": "user", "content": topic}] for topic in TOPICS["plos"]]
+    data = datasets.Dataset.from_dict({"prompt": prompts, "gold": POOL[:3]})
+    batch = {"per_device_train_batch_size": 4, "num_generations": 4, "max_completion_length": 4}
+    quiet = {"report_to": "none", "use_cpu": True, "bf16": False, "save_strategy": "no"}
+    settings = trl.GRPOConfig(str(tmp_path), max_steps=2, logging_steps=1, **batch, **quiet)
+    reward = Scorer("general", metrics="rouge,readability", cache=False).reward("gold")
+    trainer = trl.GRPOTrainer(model, reward, settings, data, processing_class=tokenizer)
+    trainer.train()
+    means = [step["reward"] for step in trainer.state.log_history if "reward" in step]
+    assert len(means) == 2 and all(map(math.isfinite, means)) and 0 < max(means) < 1
