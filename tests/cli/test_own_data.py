@@ -128,7 +128,10 @@ def test_articles_are_paired_by_id_or_by_position(tmp_path):
     for name in ("a.csv", "a.source"):
         references = load(tmp_path, "r.jsonl", content, rules, articles=tmp_path / name)
         assert [example.source for example in references.examples["data"]] == flat
-    for name, fault in [("short.source", "6 examples.*short.source 5"), ("other.csv", "6 have none")]:
+    for name, fault in [
+        ("short.source", "6 examples.*short.source 5"),
+        ("other.csv", "6 have none"),
+    ]:
         with pytest.raises(SetupError, match=fault):
             load(tmp_path, "r.jsonl", content, rules, articles=tmp_path / name)
 
