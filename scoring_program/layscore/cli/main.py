@@ -19,6 +19,7 @@ COMMANDS = {
     "rank": "rank teams from results, score tables or platform exports",
     "compare": "test whether systems really differ",
     "init": "start a competition: settings, pages, sample data and the Docker files",
+    "ratings": "draw blind sheets for raters, and report on their ratings",
     "prepare": "turn official data into a phase's references and public inputs",
     "bundle": "build the CodaLab and Codabench bundles",
     "codabench": "upload a bundle, submit an entry or pull a phase, on a Codabench site",
