@@ -15,6 +15,7 @@ COLUMNS = [
 LIBRARIES = ()
 READS_SOURCE = True
 READS_REFERENCES = False
+UNWEIGHTED = ("words",)  # shorter is not better
 WORST = {"copied": 1.0, "words": 0.0}  # no length is worst: the call's longest takes its place
 
 Options = Record
