@@ -179,3 +179,10 @@ def test_two_real_grpo_steps_on_chat_data(tmp_path):
     trainer.train()
     means = [step["reward"] for step in trainer.state.log_history if "reward" in step]
     assert len(means) == 2 and all(map(math.isfinite, means)) and 0 < max(means) < 1
+
+
+@pytest.mark.parametrize(("metrics", "fault"), [("rouge", ""), ("rouge,readability", "copied")])
+def test_a_near_copy_is_set_aside_where_a_direct_score_could_reward_it(metrics, fault):
+    pool = [f"{ARTICLE} Wow.", POOL[0]]
+    choices = Scorer("general", metrics=metrics).select([pool], articles=[ARTICLE]).choices
+    assert choices[0]["fault"] == fault

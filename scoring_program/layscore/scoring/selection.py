@@ -1,6 +1,7 @@
 """Choosing each example's summary among candidates, without its references."""
 
 import itertools
+import math
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -11,6 +12,7 @@ from typing import Any
 import numpy as np
 
 from layscore import checks
+from layscore.checks.copying import MOSTLY_COPIED, copied_share
 from layscore.errors import refusal
 from layscore.inputs.references import public_article
 from layscore.inputs.types import Submission
@@ -66,10 +68,13 @@ class _AmongCandidates:
 class _Pool:
     """One example's candidates. A distinct text is judged once, and votes as often as it came."""
 
-    def __init__(self, candidates: Sequence[str], article: str, may_extract: bool) -> None:
+    def __init__(self, candidates: Sequence[str], article: str, most_copied: float) -> None:
         self.candidates, self.article = candidates, article
         self.texts = list(dict.fromkeys(filter(None, candidates)))
-        self.faults = [checks.unsound(text, "" if may_extract else article) for text in self.texts]
+        self.faults = [
+            checks.unsound(text, article if copied_share(text, article) >= most_copied else "")
+            for text in self.texts
+        ]
         is_sound = np.array([not fault for fault in self.faults], dtype=bool)
         self.eligible = is_sound if is_sound.any() else ~is_sound
         self.values: dict[Column, Floats] = {}
@@ -81,9 +86,9 @@ class _Pool:
         return [Pair(text, source=self.article) for text in self.texts]
 
     def take(self, weights: Weights, scored: Sequence[Scored], together: bool) -> None:
-        if together:  # minimum Bayes risk: the mean against every other eligible candidate
-            votes = self.eligible * [self.candidates.count(text) for text in self.texts]
-            votes = votes - np.diag(self.eligible)
+        if together:  # minimum Bayes risk: the mean against the others, of which a copy is one
+            voters = self.eligible | [fault == "copied" for fault in self.faults]
+            votes = voters * [self.candidates.count(text) for text in self.texts] - np.diag(voters)
             matrices = np.reshape(scored[0].statistics, (len(weights), *votes.shape))
             with np.errstate(invalid="ignore"):  # a lone candidate has no value
                 found = (matrices * votes).sum(axis=2) / votes.sum(axis=1)
@@ -144,21 +149,24 @@ def judge(
     protocol: Protocol, weights: Weights, runs: Mapping[str, Submission], run: Callable[..., Any]
 ) -> list[dict[str, Any]]:
     """A row for each candidate. `run` is the scorer's, and gets no reference."""
-    first, pools = next(iter(runs.values())), {}
-    prepared = [as_scored(submission).summaries for submission in runs.values()]
-    for dataset, examples in first.examples.items():
-        may_extract = bool(protocol.token_limit) or dataset in first.references.clustered
-        for n, example in enumerate(examples):
-            article = public_article(example, first.rules)
-            pools[n, dataset] = _Pool([own[dataset][n] for own in prepared], article, may_extract)
-    by_metric = {
-        c.metric or "": {o: weights[o] for o in weights if o.metric == c.metric} for c in weights
-    }
+    by_metric: dict[str, dict[Column, float]] = defaultdict(dict)
+    for column, weight in weights.items():
+        by_metric[column.metric or ""][column] = weight
     among = {
         name: _AmongCandidates(protocol.metric(name), [c.output or "" for c in columns])
         for name, columns in by_metric.items()
         if reads_references(protocol.metric(name), protocol.options(name))
     }
+    first, pools = next(iter(runs.values())), {}
+    prepared = [as_scored(submission).summaries for submission in runs.values()]
+    for dataset, examples in first.examples.items():
+        # Only a metric that scores a candidate directly can reward it for being nearly a copy.
+        most_copied = 1 if len(among) == len(by_metric) else MOSTLY_COPIED
+        if protocol.token_limit or dataset in first.references.clustered:  # extracts are invited
+            most_copied = math.inf
+        for n, example in enumerate(examples):
+            article = public_article(example, first.rules)
+            pools[n, dataset] = _Pool([own[dataset][n] for own in prepared], article, most_copied)
     work = {(*at, m): pool.pairs(m in among) for at, pool in pools.items() for m in by_metric}
     for (n, dataset, metric), scored in run(work, wrapped=among).items():
         if scored:
