@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from layscore.results.result import Result
     from layscore.scoring.scorer import Scorer, evaluate
 
-__version__ = "1.1.0"
+__version__ = "2.0.0"
 __all__ = ["Result", "Scorer", "SetupError", "SubmissionError", "compare", "evaluate", "rank"]
 
 # Imported on first use, so that the participant's checker needs the standard library only.
