@@ -1,6 +1,7 @@
 """A whole `score.py` on real summaries, beside the libraries as the official scripts call them.
 
 The models have full size and random weights, and nothing is downloaded: GPU hosts may be offline.
+Their BERTScore differs slightly, as bert-score loses its leading space on transformers 5.
 """
 
 import argparse

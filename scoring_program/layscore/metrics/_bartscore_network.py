@@ -51,9 +51,9 @@ class BartScoreModel(Model):
     def _decode(
         self, states: dict[Ids, Tensor], batch: Sequence[tuple[Ids, Ids]]
     ) -> list[list[float]]:
-        (articles, summaries), padding = zip(*batch, strict=True), self.config.pad_token_id
+        (articles, summaries), pad = zip(*batch, strict=True), self.config.pad_token_id
         encoded = pad_sequence([states[ids] for ids in articles], batch_first=True)
-        labels = self.pad(summaries, padding)
+        labels = self.pad(summaries, pad)
         # Given the labels themselves, transformers also computes a loss, which takes time.
         shift = getattr(self.network, "prepare_decoder_input_ids_from_labels", None)
         inputs = {"decoder_input_ids": shift(labels=labels)} if shift else {"labels": labels}
@@ -64,8 +64,6 @@ class BartScoreModel(Model):
                 **inputs,
             ).logits.flatten(0, 1)
         # As in the official scorer, a literal <pad> costs nothing and still counts as a token.
-        losses = cross_entropy(
-            logits.float(), labels.flatten(), ignore_index=padding, reduction="none"
-        )
+        losses = cross_entropy(logits.float(), labels.ravel(), ignore_index=pad, reduction="none")
         rows = losses.neg().view_as(labels).tolist()
         return [row[: len(ids)] for row, ids in zip(rows, summaries, strict=True)]

@@ -32,7 +32,9 @@ class BertScoreModel(Model):
         super().__init__(checkpoint, runtime)
         config, chosen = self.config, layer or _layer_table().get(_library_name(checkpoint))
         self.layer_is_guessed = chosen is None
-        self.layer = _likely_layer(config) if chosen is None else chosen
+        shape = config.model_type, config.num_hidden_layers, config.hidden_size
+        likely = _layer_table()["roberta-large"] if shape == ("roberta", 24, 1024) else shape[1]
+        self.layer: int = likely if chosen is None else chosen
         self.max_tokens = self.window(_MAX_TOKENS)
         self._special = self.tokenizer.cls_token_id, self.tokenizer.sep_token_id
         if config.is_encoder_decoder or self.layer > config.num_hidden_layers:
@@ -136,18 +138,8 @@ def _library_folder() -> Path:
     return Path(package.origin).parent
 
 
-def _likely_layer(config: Any) -> int:
-    if (config.model_type, config.num_hidden_layers, config.hidden_size) == ("roberta", 24, 1024):
-        return _layer_table()["roberta-large"]
-    return int(config.num_hidden_layers)
-
-
 @functools.cache
 def _layer_table() -> dict[str, int]:
     source = (_library_folder() / "utils.py").read_text("utf-8")
-    [table] = (
-        node.value
-        for node in ast.parse(source).body
-        if isinstance(node, ast.Assign) and ast.unparse(node.targets[0]) == "model2layers"
-    )
-    return dict(ast.literal_eval(table))
+    table = source.partition("\nmodel2layers = ")[2].partition("\n}")[0]
+    return dict(ast.literal_eval(table + "\n}"))

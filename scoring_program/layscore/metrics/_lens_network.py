@@ -27,8 +27,7 @@ _DESIGN = {
 
 
 class LensModel(Model):
-    """Normalising, mixing and averaging are all linear in a layer's states. So a text is reduced
-    to a few moments per layer, which hold for any batch mates and can be cached."""
+    """All is linear in a layer's states, so a text's cached moments serve for any batch mates."""
 
     architecture = "RobertaModel"
 
@@ -44,7 +43,8 @@ class LensModel(Model):
         self._normalises_alone = bool(settings.get("train_data"))
         layers = range(self.config.num_hidden_layers + 1)
         scalars = [file.tensor(f"layerwise_attention.scalar_parameters.{n}", 1) for n in layers]
-        self._mix = torch.cat(scalars).softmax(0) * file.tensor("layerwise_attention.gamma", 1)
+        self._mix: Tensor = torch.cat(scalars).softmax(0)
+        self._mix *= file.tensor("layerwise_attention.gamma", 1)
         self._hidden = file.linear("estimator.ff.0", _HIDDEN, 7 * self.config.hidden_size)
         self._output = file.linear("estimator.ff.3", 1, _HIDDEN)
 

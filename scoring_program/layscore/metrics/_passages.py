@@ -39,10 +39,8 @@ class _PassageJudge(PairClassifier):
         return self.lengths([sentence])[sentence] + special >= self.max_tokens
 
     def entailments(self, claims: Iterable[Claim]) -> Iterator[list[float]]:
-        """For each claim, the probability that each of its passages entails it.
-
-        Cached by sentence, so that a revised summary costs only its new sentences.
-        """
+        """For each claim, the probability that each of its passages entails it."""
+        # Cached by sentence, so that a revised summary costs only its new sentences.
         cache = self.runtime.cache
         scope = _CACHE_VERSION, self.max_tokens, self.checkpoint.revision, self.runtime.precision
         # Enough pairs to fill batches of equal length, and few enough to hold as tokens.

@@ -60,7 +60,5 @@ def score(pairs: Sequence[Pair], options: Options, context: Context) -> Iterator
 def _truncations(too_long: list[bool]) -> tuple[str, ...]:
     """The original cuts the chunk, but both texts throughout a batch with an overlong sentence."""
     spoiled = {place // _ORIGINAL_BATCH for place, overflows in enumerate(too_long) if overflows}
-    return tuple(
-        "longest_first" if place // _ORIGINAL_BATCH in spoiled else "only_first"
-        for place in range(len(too_long))
-    )
+    batches = (place // _ORIGINAL_BATCH for place in range(len(too_long)))
+    return tuple("longest_first" if batch in spoiled else "only_first" for batch in batches)

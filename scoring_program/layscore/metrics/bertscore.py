@@ -1,7 +1,4 @@
-"""BERTScore: greedy cosine matching of contextual token embeddings, without idf.
-
-With several references, each output is its best over them, so F1 and recall may come from two.
-"""
+"""BERTScore: greedy cosine matching of contextual token embeddings, without idf."""
 
 from collections.abc import Iterator, Sequence
 from typing import Any
@@ -17,7 +14,7 @@ MODEL = "FacebookAI/roberta-large@722cf37b1afa9454edce342e7895e588b6ff1d59"
 LIBRARIES = ("torch", "transformers", "bert-score")
 READS_SOURCE = False
 SEVERAL_REFERENCES = True
-WORST = dict.fromkeys(OUTPUTS, 0.0)
+WORST = _ZERO = dict.fromkeys(OUTPUTS, 0.0)
 TYPICAL = {"f1": (0.8, 0.9)}
 
 
@@ -31,27 +28,23 @@ def score(pairs: Sequence[Pair], options: Options, context: Context) -> Iterator
     from layscore.metrics._bertscore_network import BertScoreModel
 
     model = context.keep(BertScoreModel, context.checkpoint, context.runtime, options.layer)
-    always, zero = {}, _zero_points(model, options)
+    always, zero = {}, model.baselines if options.rescale else _ZERO
     if model.layer_is_guessed:
         always["bertscore-layer"] = (
             f"were compared at layer {model.layer} of {context.checkpoint.name}, a name that is "
             "not in bert-score's table: to choose another, set metrics.bertscore.layer"
         )
-    cut = f"have a reference that BERTScore reads only up to {model.max_tokens} tokens"
+    fate = f"have a reference that BERTScore reads only up to {model.max_tokens} tokens"
+    cut = {"reference-window": fate}
     for run in model.runs_sharing(pairs, lambda pair: pair.references):
         tokens = model.read((t for p in run for t in (*p.references, p.summary)), options.windows)
-        done = model.match(
-            [(tokens[p.summary][0], tokens[r][0]) for p in run for r in p.references]
-        )
+        ids = {text: found for text, (found, _) in tokens.items()}
+        done = model.match([(ids[p.summary], ids[text]) for p in run for text in p.references])
         for pair in run:
-            ids, is_cut = tokens[pair.summary]
-            matches = [done[ids][tokens[reference][0]] for reference in pair.references]
-            rows = [_outputs(precision, recall, zero) for precision, recall in matches]
+            rows = [_outputs(zero, *done[ids[pair.summary]][ids[r]]) for r in pair.references]
             values = {name: max(row[name] for row in rows) for name in OUTPUTS}
-            remarks = (
-                {"reference-window": cut} if any(tokens[r][1] for r in pair.references) else {}
-            )
-            yield Scored(values, is_cut, remarks=always | remarks)
+            remarks = always | (cut if any(tokens[text][1] for text in pair.references) else {})
+            yield Scored(values, tokens[pair.summary][1], remarks=remarks)
 
 
 def pairwise(
@@ -61,19 +54,14 @@ def pairwise(
     from layscore.metrics._bertscore_network import BertScoreModel
 
     model = context.keep(BertScoreModel, context.checkpoint, context.runtime, options.layer)
-    zero = _zero_points(model, options)
     for texts in groups:
         tokens = model.read(texts, options.windows)
         precision = model.match_all([tokens[text][0] for text in texts]).numpy()
-        values = _outputs(precision, precision.T, zero)
+        values = _outputs(model.baselines if options.rescale else _ZERO, precision, precision.T)
         yield {name: values[name] for name in outputs}
 
 
-def _zero_points(model: Any, options: Options) -> dict[str, float]:
-    return dict(model.baselines) if options.rescale else dict.fromkeys(OUTPUTS, 0.0)
-
-
-def _outputs(precision: Any, recall: Any, zero: dict[str, float]) -> dict[str, Any]:
+def _outputs(zero: dict[str, float], precision: Any, recall: Any) -> dict[str, Any]:
     """Of numbers, or of arrays."""
     f1 = 2 * precision * recall / (precision + recall + (precision + recall == 0))
     values = zip(OUTPUTS, (f1, precision, recall), strict=True)

@@ -48,9 +48,8 @@ def score(pairs: Sequence[Pair], options: Options, context: Context) -> Iterator
                 for (passage, text), (likeliest, log, _) in own.items()
             }
             value = mean_over_claims([[found[case] for case in claim] for claim in claims])
-            yield Scored(
-                {"entailment": value}, any(v.cut for v in own.values()), (*found.values(),)
-            )
+            cut = any(verdict.cut for verdict in own.values())
+            yield Scored({"entailment": value}, cut, tuple(found.values()))
 
 
 def _claims_with_passages(pairs: Sequence[Pair]) -> Iterator[list[list[tuple[str, str]]]]:

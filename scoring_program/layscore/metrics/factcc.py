@@ -49,7 +49,7 @@ class Options(ModelOptions):
     def downloads(self, model: str, base: Path) -> list[str]:
         if (folder := checkpoints.local_folder(model, base)) and _takes_berts_vocabulary(folder):
             return [_BERT]
-        return checkpoints.downloads(model, base)
+        return super().downloads(model, base)
 
 
 def _takes_berts_vocabulary(folder: Path) -> bool:

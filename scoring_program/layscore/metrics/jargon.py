@@ -1,11 +1,4 @@
-"""Jargon: how hard a summary's words are for a lay reader, from 0 to 5. Lower is better.
-
-A word's rarity is max(0, 5 - Zipf), where Zipf is the log10 of its uses per billion words of
-general English. Over the summary's distinct words, without the commonest, Jargon is the larger of
-
-    total rarity / (number of words + 1)     which cutting the summary short does not lower, and
-    0.3 * mean rarity of the ten hardest     which padding it does not lower.
-"""
+"""Jargon: how hard a summary's words are for a lay reader, from 0 to 5. Lower is better."""
 
 import functools
 import re
@@ -42,16 +35,13 @@ Options = Record
 
 def score(pairs: Sequence[Pair], options: Options, context: Context) -> Iterator[Scored]:
     if (installed := version("wordfreq")) != _WORD_LIST_VERSION:
-        raise SetupError(
-            f"Jargon is defined by the word list of wordfreq {_WORD_LIST_VERSION}, not "
-            f"{installed}. Run: pip install wordfreq=={_WORD_LIST_VERSION}"
-        )
+        raise SetupError(f"Install wordfreq=={_WORD_LIST_VERSION} for Jargon, not {installed}.")
     for pair in pairs:
         words = dict.fromkeys(_words(pair.summary))
         rarity = {w: max(0.0, _FAMILIAR - _zipf(w)) for w in words if _zipf(w) < _COMMONEST}
         hardest = sorted(filter(rarity.get, rarity), key=lambda w: -rarity[w])[:_HARDEST]
-        density = sum(rarity.values()) / (len(rarity) + 1)
-        floor = _HARDEST_WEIGHT * sum(rarity[word] for word in hardest) / _HARDEST
+        density = sum(rarity.values()) / (len(rarity) + 1)  # which cutting does not lower
+        floor = _HARDEST_WEIGHT * sum(rarity[word] for word in hardest) / _HARDEST  # nor padding
         shown = [word for word in hardest if rarity[word] >= 1]
         yield Scored(
             {"jargon": max(density, floor)} if words else WORST,

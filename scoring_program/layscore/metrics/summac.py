@@ -7,7 +7,7 @@ from pathlib import Path
 
 from layscore.errors import SetupError
 from layscore.metrics import Context, ModelOptions, Pair, Scored, column
-from layscore.runtime.checkpoints import Checkpoint, downloads, hash_files, locate
+from layscore.runtime.checkpoints import Checkpoint, hash_files, locate
 from layscore.runtime.downloads import Download
 
 OUTPUTS = ("summac",)
@@ -42,7 +42,7 @@ class Options(ModelOptions):
 
     def downloads(self, model: str, base: Path) -> list[str]:
         has_head = (base / Path(model).expanduser() / _HEAD.path.name).is_file()
-        return downloads(model, base) + ([] if has_head else [_HEAD.url])
+        return super().downloads(model, base) + ([] if has_head else [_HEAD.url])
 
     def file_caveats(self, checkpoint: Checkpoint) -> list[str]:
         if checkpoint.tensors and _HEAD.matches(checkpoint.tensors.read_bytes()):

@@ -27,20 +27,18 @@ def score(pairs: Sequence[Pair], options: Options, context: Context) -> Iterator
 
     model = context.keep(BartScoreModel, context.checkpoint, context.runtime, _MAX_TOKENS)
     retriever = functools.lru_cache(maxsize=1)(Retriever)
+
+    def with_passages(pair: Pair) -> list[list[tuple[str, str]]]:
+        passage = retriever(pair.source).evidence
+        return [[(passage(text), text) for text in claim] for claim in claims_of(pair.summary)]
+
     for run in model.runs_sharing(pairs, lambda pair: pair.source):
-        summaries = [
-            [
-                [(retriever(p.source).evidence(s), s) for s in claim]
-                for claim in claims_of(p.summary)
-            ]
-            for p in run
-        ]
+        summaries = [*map(with_passages, run)]
         cases = [case for claims in summaries for claim in claims for case in claim]
         done = dict(zip(cases, model.log_probabilities(cases, cache_articles=False), strict=True))
+        judged = {c: Evidence(c[1], c[0], _per_token(tokens)) for c, (tokens, _) in done.items()}
         for claims in summaries:
-            found = [
-                [Evidence(c[1], c[0], _per_token(done[c][0])) for c in claim] for claim in claims
-            ]
+            found = [[judged[case] for case in claim] for claim in claims]
             cut = any(done[case][1] for claim in claims for case in claim)
             yield Scored({"support": mean_over_claims(found)}, cut, tuple(itertools.chain(*found)))
 

@@ -82,8 +82,7 @@ def locate(model: str, base: Path = Path()) -> Checkpoint:
     if folder := local_folder(model, base):
         files = sorted(p for pattern in (*_SETTINGS, *_WEIGHTS) for p in folder.glob(pattern))
         return Checkpoint(folder.resolve().name, folder, hash_files(files, with_names=True))
-    folder = _hub_folder(model)
-    return Checkpoint(model.partition("@")[0], folder, folder.name)
+    return Checkpoint(model.partition("@")[0], (folder := _hub_folder(model)), folder.name)
 
 
 def downloads(model: str, base: Path) -> list[str]:

@@ -22,9 +22,7 @@ _LARGE_ATTENTION = 200 * 200  # below this many scores, one fused call beats a c
 
 def announce_device(runtime: Runtime) -> None:
     if (device := runtime.choose_device()) != "cpu":
-        log.info(
-            "Device: %s (%s), %s", device, torch.cuda.get_device_name(device), runtime.precision
-        )
+        log.info("Device: %s, %s", torch.cuda.get_device_name(device), runtime.precision)
         return
     log.info("Device: cpu (%d threads), %s", torch.get_num_threads(), runtime.precision)
     if runtime.device == "auto":

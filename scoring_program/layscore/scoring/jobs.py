@@ -54,17 +54,14 @@ class Job:
     results: dict[Pair, Scored | None] = field(default_factory=dict)
 
     def add(self, examples: Sequence[Pair], lowercase: bool = False) -> list[Pair]:
-        """Take on one submission's examples of one dataset. Returns what to `collect`.
-
-        A pair holds only what the metric reads. An empty summary is an unusable one.
-        """
+        """Take on one submission's examples of one dataset. Returns what to `collect`."""
         case, pairs = str.lower if lowercase else str, []
         with_references = reads_references(self.metric, self.options)
         for example in examples:
             first, *others = map(case, example.references) if with_references else [""]
             article = case(example.source) if self.metric.READS_SOURCE else ""
             pairs.append(Pair(example.summary, first, article, tuple(others)))
-        usable = [index for index, pair in enumerate(pairs) if pair.summary]
+        usable = [index for index, pair in enumerate(pairs) if pair.summary]  # else unusable
         grouping = getattr(self.metric, "groups", lambda *_: None)
         for group in grouping([pairs[index] for index in usable], self.options) or ():
             members = [usable[index] for index in group]
@@ -94,11 +91,9 @@ class Job:
                 self.results[pair] = Scored(**data)
 
     def require_worst_values(self) -> None:
-        metric = self.metric
-        has_statistics = hasattr(metric, "worst_statistics") or not hasattr(metric, "from_totals")
-        if not (
-            has_statistics and all(c.output in getattr(metric, "WORST", {}) for c in self.columns)
-        ):
+        members, worst = dir(self.metric), getattr(self.metric, "WORST", {})
+        lacks_statistics = "from_totals" in members and "worst_statistics" not in members
+        if lacks_statistics or any(column.output not in worst for column in self.columns):
             raise SetupError(
                 f'on_invalid="worst" needs the worst values of {self.name}. Define WORST in it '
                 "(and worst_statistics in a corpus metric), or give the function a `worst`."
@@ -196,8 +191,11 @@ def run_jobs(
         spare = Workers(["cpu"])
         away |= {j: spare for j in due if j not in neural and isinstance(j.metric, ModuleType)}
         chores[:] = [spare.executor.submit(chore).result for chore in chores]
+    for job in due:  # a metric from a file exists only in this process
+        if "layscore_metric_" in getattr(job.metric, "__name__", "") + type(job.options).__module__:
+            away.pop(job, None)
     try:
-        _run(due, neural, {j: w for j, w in away.items() if _can_travel(j)}, progress, free_models)
+        _run(due, neural, away, progress, free_models)
     except BaseException as error:
         for busy in away.values():
             busy.close()
@@ -236,9 +234,3 @@ def _run(
                 release_memory()
         for future in overlapped:
             future.result()
-
-
-def _can_travel(job: Job) -> bool:
-    """A metric from a file exists only in this process."""
-    names = getattr(job.metric, "__name__", ""), type(job.options).__module__
-    return not any(name.startswith("layscore_metric_") for name in names)
