@@ -141,3 +141,14 @@ def test_a_stored_general_result_compares_with_a_new_one_that_is_not_unofficial(
 def test_a_protocol_stored_before_factcc_was_pinned_is_the_same_rule():
     stored = load_protocol(FORMAT_2 / "printed-protocol.yaml")
     assert (stored.digest, unofficial_reasons(stored)) == (load_protocol("biolaysumm").digest, [])
+
+
+def test_a_stored_result_that_numbered_its_examples_pairs_with_one_that_names_them():
+    new = layscore.Result.load(FORMAT_2 / "general").to_json()
+    old = json.loads(new)
+    old["datasets"]["data"]["examples"]["ids"] = ["1", "2"]
+    results = {
+        "old": layscore.Result.from_json(json.dumps(old)),
+        "new": layscore.Result.from_json(new),
+    }
+    assert {d.difference for d in compare(results, resamples=50).differences} == {0}

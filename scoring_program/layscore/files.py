@@ -1,20 +1,23 @@
 """Writing files whole or not at all, and never over one that layscore did not write."""
 
 import contextlib
+import csv
 import hashlib
+import io
 import json
 import os
 import secrets
 import shutil
 import stat
 import zipfile
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import BinaryIO
 
 from filelock import FileLock
 
 from layscore.errors import SetupError
+from layscore.wording import visible
 
 Members = Mapping[str, bytes | Path]
 Files = Mapping[str, str | bytes | Path]  # a path's content is copied
@@ -30,9 +33,8 @@ def _writing(path: Path) -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        raise SetupError(
-            f"Cannot write {path}: {error.strerror}. Choose a writable folder with free space."
-        ) from error
+        remedy = "Choose a writable folder with free space."
+        raise SetupError(f"Cannot write {path}: {error.strerror}. {remedy}") from error
 
 
 @contextlib.contextmanager
@@ -157,10 +159,18 @@ def _refuse(is_ours: Mapping[Path, bool], inputs: Iterable[Path]) -> None:
         )
 
 
-def spreadsheet_text(text: str) -> str:
-    """Keep a spreadsheet from running a CSV cell that somebody typed as a formula."""
-    is_formula = text.lstrip().startswith(("=", "+", "-", "@")) or text.startswith(("\t", "\r"))
-    return f"'{text}" if is_formula else text
+def spreadsheet(records: Sequence[Mapping[str, object]]) -> str:
+    """CSV, in which no spreadsheet runs a text that somebody typed as a formula."""
+
+    def as_text(text: str) -> str:
+        is_formula = text.lstrip().startswith(("=", "+", "-", "@")) or text.startswith("\t")
+        return visible(f"'{text}" if is_formula else text)
+
+    names = list(dict.fromkeys(name for record in records for name in record))
+    writer = csv.writer(text := io.StringIO(), lineterminator="\n")
+    for row in [names, *([record.get(name) for name in names] for record in records)]:
+        writer.writerow(as_text(cell) if isinstance(cell, str) else cell for cell in row)
+    return text.getvalue()
 
 
 def require_free_zip(path: Path, inputs: Iterable[Path] = ()) -> None:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any
-from unicodedata import is_normalized, normalize
+from unicodedata import normalize
 
 from layscore.checks.characters import INVISIBLE
 from layscore.wording import first_few
@@ -72,24 +72,19 @@ def in_any_text(texts: Sequence[str], are_composed: bool) -> Iterator[Finding]:
     tokens = sorted({token for index in found for token in _LEFTOVER.findall(texts[index])})
     advice = "They are scored as text: decode without special tokens, and unescape line breaks."
     yield "leftover_tokens", found, f"Leftover tokens ({first_few(tokens, 5)})", advice
-    advice = (
-        "Its keys and brackets are scored as text. If the file is JSON, end its name in .jsonl."
-    )
+    advice = "Its keys and brackets are scored as text. If it is JSON, name it .jsonl."
     yield "json_in_text", where(_JSON.match, texts), "JSON or a list in place of plain text", advice
     advice = "It is scored as text: write each summary alone."
     yield "wrapped", where(_PYTHON.match, texts), "A wrapper (Python's bytes or tuple)", advice
     yield non_latin(texts)
     if not are_composed:
-        found = where(
-            lambda t: not is_normalized("NFC", t) and len(normalize("NFC", t)) < len(t), texts
-        )
+        found = where(lambda text: len(normalize("NFC", text)) < len(text), texts)
         advice = "As in the official scripts, such words do not match the usual ones. Save as NFC."
         yield "decomposed_accents", found, "Accents stored apart from their letters (NFD)", advice
     unseen = [INVISIBLE.findall(text) + _ODD_SPACE.findall(text)[_ODD_SPACES:] for text in texts]
     found = by_count([*map(len, unseen)])
-    what = (
-        f"Invisible characters or odd spaces ({code_points(c for n in found for c in unseen[n])})"
-    )
+    codes = code_points(character for n in found for character in unseen[n])
+    what = f"Invisible characters or odd spaces ({codes})"
     yield "invisible_characters", found, what, "They change what counts as a word. Remove them."
 
 
@@ -126,6 +121,5 @@ def _begins_with(text: str, key: str) -> bool:
 
 
 def _echoes(text: str, article: str) -> bool:
-    return len(text) > len(article) + 20 > 60 and " ".join(article.split()) in " ".join(
-        text.split()
-    )
+    is_longer = len(text) > len(article) + 20 > 60
+    return is_longer and " ".join(article.split()) in " ".join(text.split())

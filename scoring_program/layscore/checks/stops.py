@@ -58,9 +58,8 @@ def _is_false(stop: re.Match[str], cased: bool) -> bool:
     if before in _NEVER_LAST and not closing and (cased or before != "a"):
         return True
     is_word = before in _SELDOM_LAST or (len(before) > 3 and before.lower() not in _ABBREVIATIONS)
-    return is_word and (
-        after.lower() in _NEVER_FIRST or (cased and after.isalpha() and after.islower())
-    )
+    starts_small = cased and after.isalpha() and after.islower()
+    return is_word and (after.lower() in _NEVER_FIRST or starts_small)
 
 
 def _is_doubtful(stop: re.Match[str]) -> bool:

@@ -54,11 +54,9 @@ class Batch:
 
     def _place(self, run: Run) -> Path:
         batch = [other.record for other in self._runs]
-        return (
-            self.out / run.name
-            if run.entry
-            else runs.place_for(self.out, run.record, run.result, batch)
-        )
+        if run.entry:
+            return self.out / run.name
+        return runs.place_for(self.out, run.record, run.result, batch)
 
     def _find_runs(self, sources: Sequence[Source], scratch: Path) -> Iterator[Run]:
         field = (self.rules.summary_field or "").replace("/", "").replace("\\", "").lstrip(".")

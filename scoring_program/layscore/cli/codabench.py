@@ -20,9 +20,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
     def add_action(name: str, summary: str, action: object) -> argparse.ArgumentParser:
         epilog = f"Your API token comes from the environment variable {TOKEN_VARIABLE}."
-        command = actions.add_parser(
-            name, help=summary, description=summary, epilog=epilog, allow_abbrev=False
-        )
+        command = actions.add_parser(name, help=summary, description=summary, epilog=epilog)
         command.add_argument("--url", required=True, help="the site's or the competition's address")
         command.set_defaults(action=action)
         return command

@@ -68,9 +68,8 @@ def load_inputs(
     if not places and (flag("reference_field") or (flag("article_field") and not flag("articles"))):
         rerun = rules.rerun("--references", str(scored[0])) if scored else ""
         raise SetupError(f"--references must name the file that has that field.{rerun}")
-    references = load_references(
-        places, rules, need_reference=need_reference, articles=flag("articles"), scored=scored
-    )
+    wanted = {"need_reference": need_reference, "articles": flag("articles"), "scored": scored}
+    references = load_references(places, rules, **wanted)
     return references, rules
 
 

@@ -18,9 +18,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     arguments.add_protocol(parser)
     arguments.add_optional_references(parser)
     arguments.add_metrics_and_models(parser)
-    parser.add_argument(
-        "--skip-local", action="store_true", help="leave out models named by a path"
-    )
+    parser.add_argument("--skip-local", action="store_true", help="not those named by a path")
 
 
 def run(args: argparse.Namespace) -> int:

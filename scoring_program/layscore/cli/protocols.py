@@ -14,10 +14,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     if args.name:
-        fields = {"format": 1} | load_protocol(args.name).model_dump(
-            mode="json", exclude_defaults=True
-        )
-        print(yaml.safe_dump(fields, allow_unicode=True, sort_keys=False, width=100), end="")
+        fields = load_protocol(args.name).model_dump(mode="json", exclude_defaults=True)
+        print(yaml.safe_dump({"format": 1} | fields, allow_unicode=True, sort_keys=False), end="")
     else:
         rows = [(name, load_protocol(name).description) for name in builtin_files()]
         print(tabulate(rows, tablefmt="plain"))

@@ -7,14 +7,13 @@ from layscore.cli.arguments import comma_list
 from layscore.cli.input_arguments import load_inputs
 from layscore.competition.packing import submission_files
 from layscore.errors import note
-from layscore.files import Files, require_free, write_files
+from layscore.files import Files, require_free, spreadsheet, write_files
 from layscore.inputs.candidates import group_sources, split_source
 from layscore.inputs.submission import read_candidates
 from layscore.inputs.types import Submission
 from layscore.ranking.comparison import compare
 from layscore.report import console
 from layscore.report.comparison_files import render_comparison_text
-from layscore.report.text_tables import spreadsheet
 from layscore.results.runs import run_names
 
 CHOICES = "choices.csv"
@@ -45,11 +44,8 @@ def run(args: argparse.Namespace) -> int:
         selection = scorer.select_among(runs, args.weights, console.show_progress)
     for warning in selection.submission.warnings:
         note(f"Warning: {warning}")
-    empty = dict.fromkeys(key for row in selection.choices for key in row)
-    table = spreadsheet(
-        [empty | {k: v for k, v in row.items() if v == v} for row in selection.choices]
-    )
-    files: Files = {CHOICES: table, **submission_files(selection.submission.summaries)}
+    texts = submission_files(selection.submission.summaries)
+    files: Files = {CHOICES: spreadsheet(selection.choices), **texts}
     write_files(args.out, files, inputs=inputs)
     if selection.results:
         comparison = compare(selection.results, baseline="chosen", protocol=args.protocol)

@@ -105,9 +105,7 @@ def _try_sample(phase: Phase, archives: Path) -> None:
             done = subprocess.run(command, cwd=run, env=offline, capture_output=True)
             if done.returncode:
                 log = done.stderr.decode(errors="replace").replace("input/ref", str(phase.folder))
-                raise SetupError(
-                    f"Phase {phase.settings.label}: {name} fails on the sample.\n{log}"
-                )
+                raise SetupError(f"{phase.settings.label}: {name} fails on the sample.\n{log}")
 
 
 def _render_page(path: Path, competition: Competition, phases: Sequence[Phase]) -> str:

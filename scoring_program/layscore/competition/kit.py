@@ -32,9 +32,8 @@ def build_kit(phase: Phase, title: str, wheel: Path) -> Members:
     manual = jinja2.Template((source / "README.md").read_text(encoding="utf-8"), trim_blocks=True)
     local = dict.fromkeys(metric for metric, _, _ in attachments.local_models(protocol))
     spelt_out = attachments.with_files_beside(protocol.model_dump(mode="json", exclude_none=True))
-    data = attachments.metric_files(protocol) | {
-        path.name: path for path in references.files.values()
-    }
+    files = {path.name: path for path in references.files.values()}
+    data = attachments.metric_files(protocol) | files
     return {
         "README.md": manual.render(title=title, phase=phase, local_metrics=local).encode(),
         "LICENSE": template("LICENSE"),

@@ -29,9 +29,7 @@ def read_manifest(folder: Path) -> Manifest:
     try:
         return Manifest.parse(read_yaml(path) if path.is_file() else {})
     except ValueError as error:
-        raise SetupError(
-            f"{path}: {error}. Upgrade layscore, or remove it and prepare again."
-        ) from None
+        raise SetupError(f"{path}: {error}. Upgrade layscore, or remove it.") from None
 
 
 def is_blind(folder: Path) -> bool:

@@ -66,9 +66,7 @@ def _load_phase(settings: PhaseSettings, end: datetime | None, root: Path) -> Ph
     for key, path in (("reference_data", folder), ("public_data", public_folder)):
         if not path.is_dir():
             raise SetupError(f"{key}: {path} is no folder. `layscore prepare` writes it.")
-    protocol = load_protocol(
-        protocol_file(folder)
-    )  # by name: it is the organiser's, and may run code
+    protocol = load_protocol(protocol_file(folder))  # named, so the organiser's code may run
     if uncomputable := [column.key for column in protocol.columns if column.metric is None]:
         raise SetupError(
             f"The protocol {protocol.name} cannot compute {', '.join(uncomputable)}. Choose "

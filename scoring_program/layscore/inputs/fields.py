@@ -47,9 +47,7 @@ _MODELS = re.compile(
     rf"|(lay)?summary{_MAKER}|summarytext|actualoutput|generated|predicted|decoded"
     r"|(generation|prediction|predict|pred|candidate|output|hyp)s?|hypothes[ie]s"
 )
-_AS_FLOAT = re.compile(
-    r"[0-9]{1,15}\.0|[0-9](\.[0-9]{1,15})?[Ee]\+[01][0-9]"
-)  # as tables write ids
+_AS_FLOAT = re.compile(r"[0-9]{1,15}\.0|[0-9](\.[0-9]{1,15})?[Ee]\+[01][0-9]")  # ids in tables
 _ONE_TEXT = ("highlights", "sentences", "sents", "tokens", "words", "hypothesis", "synopsis")
 _QUOTED = "|".join(rf"{mark}[^{mark}\\]*(?:\\.[^{mark}\\]*)*{mark}" for mark in "'\"")
 _PRINTED_LIST = re.compile(rf"\[(?:(?:{_QUOTED})[,\s]*)+\]")

@@ -22,9 +22,8 @@ class Record:
     def __init__(self, values: dict[str, Any], dataset: DatasetRules) -> None:
         # JSON and pandas write a missing value as null, "", [] or NaN.
         self.values = {k: v for k, v in values.items() if v not in (None, "", []) and v == v}
-        self._source = self.first(
-            [dataset.source_field] if dataset.source_field else fields.ARTICLES
-        )
+        named = dataset.source_field
+        self._source = self.first([named] if named else fields.ARTICLES)
         is_list = isinstance(self.values.get(self._source), list)
         self.is_cluster = is_list and plain(self._source) not in fields.ONE_ARTICLE
 
@@ -51,9 +50,7 @@ class Record:
             parts = article if isinstance(article, dict) else {"text": article}
             title, text = parts.get("title") or "", parts.get("text") or ""
             if "text" not in parts or not isinstance(title, str) or not isinstance(text, str):
-                raise Unreadable(
-                    f"an item of {self._source} has no text", "Give each a text field."
-                )
+                raise Unreadable(f"an item of {self._source} has no text", "Give each a text.")
             pairs.append((title, text))
         return pairs
 
@@ -68,9 +65,7 @@ class Record:
         names, more = among(names, ["laysummary"]) or names, numbered(others)
         for name in names[1:] + (more[:1] if among(names, fields.SUMMARIES) else []):
             if self.references(name) != self.references(names[0]):
-                raise Unreadable(
-                    f"{names[0]} and {name} differ, and either could be the reference", ""
-                )
+                raise Unreadable(f"{names[0]} and {name} differ; either could be the reference", "")
         # As often, a label is a class.
         labels = [
             n for n in among(others, ["label", "labels"]) if fields.text_paths(self.values[n])

@@ -28,9 +28,8 @@ def read_submission(
 def read_candidates(
     sources: Source | Sequence[Source], references: References, rules: InputRules, **options: Any
 ) -> list[Submission]:
-    return as_runs(
-        find_files(sources, references, rules, bound=False), references, rules, **options
-    )
+    found = find_files(sources, references, rules, bound=False)
+    return as_runs(found, references, rules, **options)
 
 
 def as_runs(
@@ -65,9 +64,8 @@ def assemble(found: Found, references: References, rules: InputRules, **options:
     (sources, problems, notices), read, texts = found, {}, {}
     for dataset in (d for d in rules.datasets if d.name in sources):
         try:
-            summaries = _agreed(
-                Summaries(dataset, references, rules, **options), sources[dataset.name]
-            )
+            reader = Summaries(dataset, references, rules, **options)
+            summaries = _agreed(reader, sources[dataset.name])
             texts[dataset.name], read[dataset.name] = summaries.texts(), summaries
         except SubmissionError as error:
             problems += error.problems
@@ -92,11 +90,8 @@ def _submission(
         for name, own in read.items()
     }
     first, places = next(iter(read.values())), {name: own.at for name, own in read.items()}
-    warnings = [
-        *first.references.warnings,
-        *notices,
-        *(n for own in read.values() for n in own.notices),
-    ]
+    of_reading = [notice for own in read.values() for notice in own.notices]
+    warnings = [*first.references.warnings, *notices, *of_reading]
     return Submission(examples, first.references, first.rules, (*warnings,), places)
 
 

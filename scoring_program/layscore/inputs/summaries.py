@@ -143,10 +143,8 @@ class Summaries:
             for field, value in record.items():
                 columns[str(field)].append(value)
         limits.check_count(len(columns), limits.FIELDS, "fields")
-        answers, theirs = (
-            likeliest(columns, self.dataset, self.rules),
-            references.keys.get(name, {}),
-        )
+        answers = likeliest(columns, self.dataset, self.rules)
+        theirs = references.keys.get(name, {})
         ours = {
             field: [id_text(record.get(field)) for record in records]
             for field, values in columns.items()
@@ -160,9 +158,7 @@ class Summaries:
             keys = [key, *(field for field in theirs if " " not in "".join(theirs[field]))]
             self.field, rivals = choose_field(columns, keys, self.dataset, self.rules)
             if rivals and plain(self.field) == "output":  # instruction data's name for a reference
-                self._note(
-                    "other_field", f"output is scored, and not {first_few(rivals)}. {NAME_IT}"
-                )
+                self._note("other_field", f"output is scored, not {first_few(rivals)}. {NAME_IT}")
         for field in () if key or is_in_order else ours.keys() - theirs:
             if index := first_out_of_order(field, ours[field]):
                 message = f"The records have no id, and their {printable(field)} is out of order."
@@ -187,9 +183,8 @@ class Summaries:
             problems.append(at.problem(unknown[0], message, remedy))
         if repeated := [index for index, own in enumerate(given) if seen[own] > 1]:
             message = f"Repeated ids: {first_few([own for own in seen if seen[own] > 1], 5)}"
-            problems.append(
-                at.problem(repeated[0], f"{message} ({at.where(repeated)}).", "Keep one.")
-            )
+            message += f" ({at.where(repeated)})."
+            problems.append(at.problem(repeated[0], message, "Keep one."))
         if (missing := [own for own in ids if own not in seen]) and not self.keep_unusable:
             message = f"Missing ids ({len(missing)} of {len(ids)}): {first_few(missing, 5)}."
             problems.append(Problem(at.file, message, self.rules.or_worst("Add their summaries.")))

@@ -122,9 +122,7 @@ def listed_submissions(listing: Any, source: object) -> Iterator[tuple[Origin, M
     if page.get("next") or page.get("previous") or page.get("count", len(records)) != len(records):
         share = f"{len(records)} of {page.get('count', 'more')} submissions"
         raise SetupError(f"{source} is one page, with {share}. Use `layscore codabench pull`.")
-    uploads: dict[object, list[int]] = defaultdict(
-        list
-    )  # ids so far, by owner, phase and file name
+    uploads: dict[object, list[int]] = defaultdict(list)  # ids, by owner, phase and file name
     for number, record in sorted(records.items()):
         if record.get("parent"):  # with several tasks, a submission's children repeat it
             continue

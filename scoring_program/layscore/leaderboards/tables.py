@@ -192,9 +192,7 @@ def turn_upright(sheet: Sheet, labels: Labels) -> Sheet:
     metrics = [row for row, index in keyed if index == side]
     above = sheet.rows[: sheet.rows.index(metrics[0])]
     if not (named := [row for row in above if any(row.cells[side + 1 :])]):
-        raise SetupError(
-            f"{sheet.source}: the metrics are rows, and no row above them names teams."
-        )
+        raise SetupError(f"{sheet.source}: the metrics are rows, and no row above names teams.")
     names = max(named, key=lambda row: sum(map(_is_word, row.cells[side + 1 :])))
     width = max(len(row.cells) for row in (names, *metrics))
     columns = [tuple(row.cell(i) for row in (names, *metrics)) for i in range(side, width)]

@@ -37,9 +37,7 @@ def load_module(module: str, base: Path) -> Metric:
     try:
         return _run_file(path, path.read_bytes())
     except OSError as error:
-        raise SetupError(
-            f"Cannot read the metric {path}: {error.strerror}. Check the path."
-        ) from None
+        raise SetupError(f"Cannot read the metric {path}: {error.strerror}.") from None
 
 
 @functools.cache  # by content, so that a notebook sees an edit

@@ -97,9 +97,7 @@ def _rows(file: Path) -> Iterator[tuple[str, dict[str, str], dict[str, Any]]]:
             for found in fields.among(record, [name]):
                 about.setdefault(role, fields.id_text(record[found]) or "")
         if not all(map(about.get, ("system", "id") if "system" in about else ("item",))):
-            raise SetupError(
-                f"{place}: what was rated? Give a system and an id, or a sheet's item."
-            )
+            raise SetupError(f"{place}: what was rated? Give a system and an id, or an item.")
         yield place, about, {n: v for n, v in record.items() if fields.plain(n) not in NO_CRITERIA}
 
 
@@ -148,9 +146,7 @@ def _find(
     found = [s for s in rows if (s.system, s.id) == (system, id_)] or [*rows]
     if len(found) > 1:
         meant = first_few([" ".join(summary) for summary in found])
-        raise SetupError(
-            f"{place}: any of {meant} could be meant. Give its dataset and exact names."
-        )
+        raise SetupError(f"{place}: it could be any of {meant}. Give its dataset and exact names.")
     for summary in found if "fingerprint" in about else ():
         texts = (results[summary.system].texts or {}).get(summary.dataset)
         if texts and fingerprint(texts[rows[summary]].summary) != about["fingerprint"].lower():

@@ -1,14 +1,12 @@
 """Blind sheets for raters, and the key that says whose each summary is."""
 
-import csv
-import io
 import itertools
 import random
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
 from layscore.errors import SetupError
-from layscore.files import spreadsheet_text, write_files
+from layscore.files import spreadsheet, write_files
 from layscore.inputs.fields import plain
 from layscore.ratings.reading import KEY, NO_CRITERIA, fingerprint
 from layscore.results.result import Result
@@ -27,9 +25,7 @@ def write_sheets(
 ) -> list[str]:
     """Every rater gets every system's summary of the same examples. Returns the sheets' names."""
     if len({plain(name) for name in criteria} - {"", *NO_CRITERIA}) < len(criteria):
-        raise SetupError(
-            "--criteria: give each a name of its own, unlike the sheet's other columns."
-        )
+        raise SetupError("--criteria: give each its own name, unlike the sheet's other columns.")
     texts = {system: _texts(system, results[system]) for system in sorted(results)}
     chosen = _choose([set(found) for found in texts.values()], examples, random.Random(seed))
     # A rater can guess the seed and the systems' names, and must not be able to redo the shuffle.
@@ -44,14 +40,8 @@ def write_sheets(
         for example in generator.sample(chosen, len(chosen)):
             for system in generator.sample([*texts], len(texts)):
                 shown, blanks = texts[system][example], [""] * (len(criteria) + 1)
-                yield (
-                    items[example, system],
-                    rater,
-                    *example,
-                    shown.reference,
-                    shown.summary,
-                    *blanks,
-                )
+                about = items[example, system], rater, *example
+                yield *about, shown.reference, shown.summary, *blanks
 
     sheets = {f"rater-{n}.csv": _csv(sheet(f"rater-{n}")) for n in range(1, raters + 1)}
     key = [(code, s, *e, fingerprint(texts[s][e].summary)) for (e, s), code in items.items()]
@@ -82,6 +72,6 @@ def _choose(
 
 
 def _csv(rows: Iterable[Sequence[str]]) -> str:
-    text = io.StringIO()
-    csv.writer(text).writerows(map(spreadsheet_text, row) for row in rows)
-    return "\ufeff" + text.getvalue()  # by which Excel knows UTF-8
+    header, *others = rows
+    records = [dict(zip(header, row, strict=True)) for row in others]
+    return "\ufeff" + spreadsheet(records)  # by the mark, Excel knows UTF-8

@@ -6,13 +6,13 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
-from layscore.files import write_files
+from layscore.files import spreadsheet, write_files
 from layscore.metrics import Column
 from layscore.ranking.compared import Comparison, Scoreboard, SliceScores
 from layscore.report import text_tables
 from layscore.report.pages import fill_template
 from layscore.report.result_page import explorer_data
-from layscore.report.text_tables import Section, Table, result_caption, spreadsheet, titled
+from layscore.report.text_tables import Section, Table, result_caption, titled
 from layscore.wording import counted
 
 PAGE = "comparison.html"

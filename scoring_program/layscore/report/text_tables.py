@@ -1,15 +1,12 @@
 """Tables of text as a terminal, Markdown, LaTeX or a spreadsheet wants them. Names stay text."""
 
-import csv
 import html
-import io
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from tabulate import tabulate
 
-from layscore.files import spreadsheet_text
 from layscore.leaderboards.entries import clean
 from layscore.metrics import Column
 from layscore.results.result import Result
@@ -165,13 +162,6 @@ def latex(tables: Sequence[Table], sections: Sequence[Section]) -> str:
             ]
     lines += [f"% {topic}: {escape(line)}" for topic, notes in sections for line in notes]
     return "\n".join(lines) + "\n"
-
-
-def spreadsheet(records: Sequence[dict[str, object]]) -> str:
-    writer = csv.writer(text := io.StringIO(), lineterminator="\n")
-    for row in [list(records[0]), *(record.values() for record in records)]:
-        writer.writerow(spreadsheet_text(visible(c)) if isinstance(c, str) else c for c in row)
-    return text.getvalue()
 
 
 LAYOUTS = {"table": terminal, "markdown": markdown, "latex": latex}

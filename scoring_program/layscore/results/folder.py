@@ -1,14 +1,12 @@
 """The files of one result's folder."""
 
-import csv
-import io
 import json
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Literal
 
 from layscore.errors import SetupError
-from layscore.files import Files, spreadsheet_text, write_files
+from layscore.files import Files, spreadsheet, write_files
 from layscore.results.result import RESULT, Result
 from layscore.results.texts import TEXTS, texts_file
 from layscore.schema import Record
@@ -70,7 +68,7 @@ def result_files(result: Result, page: str | None, run: RunRecord | None = None)
         RUN: run and run.model_dump_json() + "\n",
         TEXTS: result.texts and texts_file(result.texts),
         PAGE: page,
-        EXAMPLES: _examples_csv(result),
+        EXAMPLES: (rows := result.example_rows()) and spreadsheet(rows),
         **{f"{n}_{SCORES}": _scores_text(result, d.scores) for n, d in result.datasets.items()},
         SCORES: _scores_text(result, result.scores),
     }
@@ -88,12 +86,3 @@ def _scores_text(result: Result, scores: Mapping[str, float]) -> str:
     # The one form that both platforms parse; they store ten decimals.
     digits = {c.key: c.decimals if result.is_rounded else 10 for c in result.columns}
     return "".join(f"{key}: {value:.{digits[key]}f}\n" for key, value in scores.items())
-
-
-def _examples_csv(result: Result) -> str | None:
-    if not (rows := result.example_rows()):
-        return None
-    writer = csv.DictWriter(text := io.StringIO(), rows[0])
-    writer.writeheader()
-    writer.writerows(row | {"id": spreadsheet_text(row["id"])} for row in rows)
-    return text.getvalue()

@@ -71,10 +71,7 @@ class Result(LazyRecord):
 
     def aggregates_only(self) -> Result:
         """Without what would let a submitter probe hidden references."""
-        datasets = {
-            name: dataset.model_copy(update={"examples": None})
-            for name, dataset in self.datasets.items()
-        }
+        datasets = {n: d.model_copy(update={"examples": None}) for n, d in self.datasets.items()}
         warnings = tuple(w for w in self.warnings if w.code not in _PRIVATE_NOTICES)
         return self.model_copy(update={"datasets": datasets, "warnings": warnings, "texts": None})
 

@@ -37,9 +37,7 @@ def assemble(
         return tuple(found)
 
     def texts() -> dict[str, tuple[Texts, ...]]:
-        return {
-            name: tuple(_texts(name, e) for e in found) for name, found in prepared.examples.items()
-        }
+        return {d: tuple(_texts(d, e) for e in found) for d, found in prepared.examples.items()}
 
     result = summarise(
         {

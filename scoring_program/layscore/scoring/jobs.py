@@ -104,6 +104,7 @@ class Job:
         usable = [result for pair in pairs if (result := self.results.get(pair))]
         if len(usable) == len(pairs):
             return usable
+        self.require_worst_values()
         metric: Any = self.metric
         worst = {
             c.output: (min if c.direction == "higher" else max)(

@@ -43,9 +43,7 @@ def choose(
 def _with_model(protocol: Protocol, metric: str, model: str) -> Protocol:
     usual = metric in protocol.metric_names and getattr(protocol.options(metric), "model", None)
     if not usual:
-        raise SetupError(
-            f"{protocol.name} runs no model for {metric}. Check --model and --metrics."
-        )
+        raise SetupError(f"{protocol.name} runs no model for {metric}. Check --model.")
     folder = Path(model).expanduser().absolute()
     choice: str | dict[str, str] = model
     if folder.exists() or model.startswith("."):  # relative to the caller, not to the protocol

@@ -174,9 +174,8 @@ class Scorer:
         path = as_path(candidates)
         read = partial(read_candidates, path) if path else partial(candidates_from, candidates)
         runs = read(loaded, rules, limit=self._limit)
-        return self.select_among(
-            {str(n): run for n, run in enumerate(runs, 1)}, weights, keep_models=True
-        )
+        numbered = {str(number): run for number, run in enumerate(runs, 1)}
+        return self.select_among(numbered, weights, keep_models=True)
 
     def select_among(
         self,
@@ -185,10 +184,8 @@ class Scorer:
         progress: Progress = no_progress,
         keep_models: bool = False,
     ) -> Selection:
-        counted, aligned = (
-            column_weights(self.protocol, self.columns, weights),
-            as_alternatives(runs),
-        )
+        counted = column_weights(self.protocol, self.columns, weights)
+        aligned = as_alternatives(runs)
         first = next(iter(aligned.values()))
         has_references = any(e.reference for found in first.examples.values() for e in found)
         metrics = self.metrics if has_references else [*{c.metric or "" for c in counted}]
@@ -229,9 +226,8 @@ class Scorer:
         work = {(n, dataset, metric): [examples[n]] for n in sound for metric in metrics}
         values: list[dict[Column, float]] = [{} for _ in examples]
         for (n, _, metric), (scored,) in self.run(work, no_progress, keep_models=True).items():
-            values[n] |= {
-                c: scored.values[c.output or ""] * c.scale for c in columns if c.metric == metric
-            }
+            own = (column for column in columns if column.metric == metric)
+            values[n] |= {c: scored.values[c.output or ""] * c.scale for c in own}
         return values
 
     def run(

@@ -109,7 +109,7 @@ class _Pool:
             if text:
                 n = self.texts.index(text)
                 row |= {"fault": self.faults[n] or "", "combined": float(self.merits[n])}
-                row |= {column.key: float(values[n]) for column, values in self.values.items()}
+                row |= {c.key: float(v[n]) for c, v in self.values.items() if np.isfinite(v[n])}
             yield row
 
 
