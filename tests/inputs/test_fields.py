@@ -128,7 +128,7 @@ def test_a_named_field_is_scored_in_any_spelling(read, shape):
 def test_output_beside_unknown_text_is_scored_with_a_warning(read):
     warnings = read(jsonl(rows(output=ANSWERS, response=TEXTS))).warnings
     assert [warning.code for warning in warnings] == ["other_field", "matches_reference"]
-    assert "output is scored, and not response" in warnings[0].message
+    assert "output is scored, not response" in warnings[0].message
 
 
 @pytest.mark.parametrize("name", ["", "Unnamed: 0", "index", "#", "row", "Sample No", "example_id"])

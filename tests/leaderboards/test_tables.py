@@ -95,7 +95,7 @@ def test_a_missing_score_is_named_and_never_zero(rank_text, row, after):
         (HEADER + '"a,1,2,3\nb,1,2,3\nc,1,2,3\n', "line 2: Quotation marks do not pair up"),
         (HEADER + '"a,1,2,3\nb,1,2,3\n"c,1,2,3\n', "line 2: Quotation marks do not pair up"),
         ("z,4,5,6\n" + HEADER + ROWS, "line 1: 'z' has scores and stands above the header"),
-        ("ROUGE1,1,2\nFKGL,3,4\n", "the metrics are rows, and no row above them names"),
+        ("ROUGE1,1,2\nFKGL,3,4\n", "the metrics are rows, and no row above names"),
         ("Team,ROUGE1,FKGL\na,1,2\nb,2,3\n\nTeam,BARTScore\na,1\n", "b .*BARTScore is missing"),
         ("Team,ROUGE1,FKGL\na,1,2\na,2,3\n\nTeam,BARTScore\na,1\n", "names an entry once"),
         (HEADER + ROWS + ",1,2,3\n", "line 4.*no name"),

@@ -153,7 +153,7 @@ def test_a_table_in_any_usual_form(text, tmp_path, report):
         (TABLE.replace("2.5", '"2,500"'), "line 3: Ease is '2,500'"),
         (TABLE + "beta,mice,a,1\n", "line 6: Ease is '1', but the same rater gave 4"),
         (TABLE.replace("beta", ""), "line 5: what was rated?"),
-        (TABLE.replace("system", "who"), "Give a system and an id"),
+        (TABLE.replace("system", "who"), "Name two columns system and id"),
         (TABLE.replace("mice", "rats"), "has no rating of these results"),
     ],
 )

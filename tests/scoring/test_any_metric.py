@@ -10,10 +10,9 @@ from sacrebleu import corpus_bleu
 from textstat import textstat
 
 import layscore
-from layscore import Scorer, SetupError
+from layscore import Scorer, SetupError, checks
 from layscore.cli.main import main
 from layscore.protocols import load_protocol
-from layscore.scoring import assembly
 
 SUMMARIES = ["The old cat sat on a mat all day.", "Mitochondria make fuel for the cells of mice."]
 REFERENCES = ["The cat sat on a mat all day long.", "Tiny parts make fuel for the cells of mice."]
@@ -149,7 +148,7 @@ def test_a_printed_official_protocol_of_the_release_leaves_accents_alone(pytestc
 
 def test_warnings_are_computed_when_they_are_first_read(monkeypatch):
     calls = []
-    monkeypatch.setattr(assembly.checks, "find_warnings", lambda _: calls.append(1) or [])
+    monkeypatch.setattr(checks, "find_warnings", lambda _: calls.append(1) or [])
     result = Scorer("general", metrics="rouge").score(SUMMARIES, REFERENCES)
     assert (bool(result.scores), calls) == (True, [])
     assert (result.warnings, result.warnings, calls) == ((), (), [1])
@@ -159,3 +158,54 @@ def test_a_repeated_flag_is_never_dropped(capsys):
     with pytest.raises(SystemExit, match="2"):
         main(["score", "a", "--out", "o", "--metrics", "rouge", "--metrics", "bleu"])
     assert "--metrics is given twice" in capsys.readouterr().err
+
+
+TOPICS = [
+    "otters kelp",
+    "malaria bednets",
+    "yeast sugar",
+    "coral algae",
+    "bats moths",
+    "wheat rust",
+]
+LINES = [f"We studied {topic}, and {topic} matter." for topic in TOPICS]
+
+
+@pytest.mark.parametrize("with_articles", [True, False])
+def test_references_out_of_line_with_the_articles_or_each_other_are_refused(with_articles):
+    shifted, scorer = [*LINES[1:], LINES[0]], Scorer("general", metrics="rouge")
+    given = (shifted, LINES) if with_articles else (zip(LINES, shifted, strict=True),)
+    with pytest.raises(SetupError, match=f"reference {2 - with_articles} of .* look shifted"):
+        scorer.score(LINES, *given)
+
+
+def test_references_in_sacrebleus_layout_are_named():
+    with pytest.raises(layscore.SubmissionError, match="sacreBLEU"):
+        Scorer("general", metrics="rouge").score(LINES, [LINES, LINES])
+
+
+def test_a_run_that_counts_from_0_keeps_its_ids_and_ratings_cannot_slip(tmp_path):
+    rows = "".join(f'{n},"{line}"\n' for n, line in enumerate(LINES))
+    (tmp_path / "a.csv").write_text(f"id,prediction\n{rows}")
+    (tmp_path / "r.csv").write_text("system,id,worker_id,Q\na,1,7,3\nb,1,7,4\n")
+    scorer = Scorer("general", metrics="rouge")
+    results = {"a": scorer.score(tmp_path / "a.csv", LINES), "b": scorer.score(LINES, LINES)}
+    assert results["a"].datasets["data"].examples.ids[:2] == ("0", "1")
+    assert layscore.compare(results, resamples=20).differences[0].difference == 0
+    with pytest.raises(SetupError, match="differ in their ids"):
+        layscore.rank(results, ratings=tmp_path / "r.csv")
+    rated = layscore.rank({"a": results["a"], "b": results["a"]}, ratings=tmp_path / "r.csv")
+    assert list(rated.standings[0].scores)[3:] == ["Q"]
+
+
+def test_length_is_no_merit_in_a_ranking_or_a_comparison():
+    scorer = Scorer("general", metrics="copying")
+    results = {n: scorer.score([f"Cats nap{' a lot' * n}."] * 2, None, ARTICLES) for n in (1, 2)}
+    assert [standing.rank for standing in layscore.rank(results).standings] == [1, 1]
+    assert [column.key for column in layscore.compare(results).columns] == ["Copied"]
+
+
+def test_a_table_of_any_metric_ranks_under_general():
+    table = [{"team": "a", "SARI": 38.1, "BLEU": 60}, {"team": "b", "SARI": 41.5, "BLEU": 70}]
+    ranking = layscore.rank(table, protocol="general", columns="SARI,BLEU")
+    assert [standing.name for standing in ranking.standings] == ["b", "a"]

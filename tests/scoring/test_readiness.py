@@ -28,7 +28,7 @@ def not_numbers(weights):
     [
         ("bertscore", cut_off, "cannot be loaded"),
         ("bartscore", cut_off, "cannot be loaded"),
-        ("factcc", without("pooler"), "lacks weights that this metric needs (bert.pooler"),
+        ("factcc", without("pooler"), "lacks weights: bert.pooler"),
         ("bertscore", without("layer.1.output.dense.bias"), "lacks weights"),
         ("bartscore", without("decoder.layers.1.fc1"), "lacks weights"),
         ("bertscore", not_numbers, "not a number"),

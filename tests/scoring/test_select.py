@@ -98,7 +98,7 @@ def test_a_faulty_candidate_loses_to_any_sound_one(fault):
 def test_without_a_sound_candidate_the_choice_is_named_or_refused():
     scorer = Scorer("general", metrics="readability")
     (warning,) = scorer.select([POOL, ["", FAULTY["looping"]]]).submission.warnings
-    assert (warning.code, warning.positions) == ("unsound", (2,))
+    assert (warning.code, warning.positions) == ("fault", (2,))
     with pytest.raises(SubmissionError, match="No usable candidate for 2"):
         scorer.select([POOL, ["", None]])
 
@@ -125,7 +125,9 @@ def test_the_command_writes_a_submission_that_check_accepts(tmp_path, monkeypatc
     with (tmp_path / "out/choices.csv").open() as file:
         rows = list(csv.DictReader(file))
     assert [row["candidate"] for row in rows] == ["a", "b", "'=c"] * 5
-    assert main(["select", "a", "b", *flags, "a"]) == 4
+    assert (
+        main(["select", "a", "b", *flags, "a"]) == main(["select", "a", "out", *flags, "out"]) == 4
+    )
     assert (tmp_path / "a/plos.txt").read_text().startswith("Fed mice")
 
 
@@ -139,6 +141,8 @@ def test_runs_are_matched_by_id_even_without_references(tmp_path, monkeypatch):
     with (tmp_path / "out/choices.csv").open() as file:
         assert {row["ROUGE1"] for row in csv.DictReader(file)} == {"100.0"}
     assert main(["select", "a.jsonl", "c.jsonl", *flags]) == 3
+    upload = ["--datasets", "plos", "--metrics", "rouge", "--out", "upload"]
+    assert main(["select", "a.jsonl", "b.jsonl", *upload]) == 4
 
 
 def test_one_file_of_n_best_lists_may_differ_in_length(tmp_path):
@@ -186,3 +190,27 @@ def test_a_near_copy_is_set_aside_where_a_direct_score_could_reward_it(metrics, 
     pool = [f"{ARTICLE} Wow.", POOL[0]]
     choices = Scorer("general", metrics=metrics).select([pool], articles=[ARTICLE]).choices
     assert choices[0]["fault"] == fault
+
+
+def test_a_tie_is_named():
+    warnings = Scorer("general", metrics="rouge").select([POOL, POOL[:2]]).submission.warnings
+    assert [(warning.code, warning.positions) for warning in warnings] == [("tie", (2,))]
+
+
+def test_a_functions_anchors_are_its_rewards_scale():
+    def judge(summary):
+        return 5 if "mice" in summary else 1
+
+    judge.anchors = 1, 5
+    reward = Scorer("general", metrics=judge).reward()
+    assert (reward(POOL[:2]), reward.__name__) == ([0.25, 0.75], "layscore")
+
+
+def test_a_batch_of_the_responses_api_is_read(tmp_path):
+    message = {"type": "message", "role": "assistant"}
+    message["content"] = [{"type": "output_text", "text": POOL[0]}]
+    body = {"output": [{"type": "reasoning", "summary": []}, message]}
+    record = {"custom_id": "1", "response": {"status_code": 200, "body": body}, "error": None}
+    (tmp_path / "b.jsonl").write_text(json.dumps(record) + "\n")
+    result = Scorer("general", metrics="rouge").score(tmp_path / "b.jsonl", POOL[:1])
+    assert result.scores["ROUGE1"] == 100

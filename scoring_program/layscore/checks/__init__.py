@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import zip_longest
 
 from layscore.checks import artefacts, tricks
 from layscore.checks.alignment import Alignment, looks_aligned
@@ -32,10 +33,24 @@ def refuse_misreading(submission: Submission) -> None:
             problems.append(Problem(at.file, at.notice(name, *finding).message, remedy))
     if problems:
         raise SubmissionError(problems)
+    refuse_wrong_references(submission)
+
+
+def refuse_wrong_references(submission: Submission) -> None:
+    """Each column of references must be in line with the articles, or else with the first."""
+    subjects, things = _subjects(submission)
     for name, examples in () if submission.references.hidden else submission.examples.items():
-        _, lines, what, advice = artefacts.non_latin([example.reference for example in examples])
-        if 2 * len(lines) > len(examples):
-            raise SetupError(f"{what}: {len(lines)} of the references of {name}. {advice}")
+        columns = zip_longest(*(example.references for example in examples), fillvalue="")
+        for number, texts in enumerate(columns, 1):
+            _, found, what, advice = artefacts.non_latin(texts)
+            is_wrong = 2 * len(found) > len(texts)
+            if not (is_wrong or looks_aligned(texts, subjects[name])):
+                findings, is_wrong = Alignment({name: subjects[name]}, things).judge(name, texts)
+                _, found, what, advice = findings[0] if findings else (None, found, what, advice)
+            if is_wrong:
+                raise SetupError(
+                    f"{name}, reference {number} of {len(found)} examples: {what}. {advice}"
+                )
 
 
 def find_warnings(submission: Submission) -> list[Notice]:

@@ -21,7 +21,9 @@ class _Pipes(dict[str, Path]):
     def path(self, text: str) -> Path:
         name = "-" if text in ("/dev/stdin", "/dev/fd/0") else text
         if name not in self and (name == "-" or Path(name).is_fifo()):
-            atexit.register(shutil.rmtree, folder := tempfile.mkdtemp(), ignore_errors=True)
+            atexit.register(
+                shutil.rmtree, folder := tempfile.mkdtemp(prefix="pipe-"), ignore_errors=True
+            )
             self[name] = Path(folder, "stdin" if name == "-" else Path(name).name)
             data = sys.stdin.buffer.read() if name == "-" else Path(name).read_bytes()
             self[name].write_bytes(data)

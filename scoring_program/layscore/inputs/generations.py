@@ -33,7 +33,8 @@ def as_record(record: dict[str, Any], field: str) -> dict[str, Any]:
     is_batch = any(isinstance(record.get(name), dict) for name in ("response", "result", "error"))
     if "custom_id" not in record or not (is_batch or record.get("error")):
         return record
-    answer = dig(record, "response.body.choices") or dig(record, "result.message.content")
+    said = [item for item in dig(record, "response.body.output") or () if "role" in item] or None
+    answer = dig(record, "response.body.choices") or dig(record, "result.message.content") or said
     if answer is None or record.get("error"):
         reason = next(filter(None, (dig(record, path) for path in _REASONS)), "no answer")
         request = printable(str(record["custom_id"]))
@@ -52,7 +53,8 @@ def answer_in(value: Any, depth: int = 0) -> Any:
         said = [item.get("content") for item in value if item["role"] == "assistant"]
         return answer_in(said[-1], depth + 1) if said else None
     if all("type" in item for item in value):  # a message's blocks, of which some are thinking
-        return "".join(str(item.get("text") or "") for item in value if item["type"] == "text")
+        texts = [item.get("text") for item in value if item["type"] in ("text", "output_text")]
+        return "".join(map(str, filter(None, texts)))
     texts = [item[name] for item in value for name in _CHOICE_TEXTS if name in item]
     if len(texts) != len(value):
         return value

@@ -177,6 +177,7 @@ class Summaries:
             prefix = given[0].rstrip("0123456789")  # as in request-1, request-2
             first = int(f"{prefix}0" not in seen or f"{prefix}{len(given)}" in seen)
             ids = [f"{prefix}{number}" for number in range(first, first + len(self.examples))]
+            self.examples = tuple(replace(e, id=own) for e, own in zip(self.examples, ids))
         known, ids = {*ids}, ids[: self.limit]
         if unknown := [index for index, own in enumerate(given) if own not in known]:
             message = f"Unknown ids: {first_few([given[index] for index in unknown], 5)}."
@@ -208,6 +209,8 @@ class Summaries:
         remedy = "Give one summary for each article of this phase, in their order."
         for twin in [name for name, e in self.references.examples.items() if len(e) == found > 0]:
             remedy += f" That is the count for {twin}: are the files swapped?"
+        if {len(example.references) for example in self.examples} == {found} != {1}:
+            remedy += " References are listed by example: turn sacreBLEU's layout with zip(*refs)."
         if lines:
             remedy += " A header counts as a line, and a lone carriage return (CR) as a space."
         return [Problem(self.at.file, message, remedy)]
@@ -231,7 +234,7 @@ class Summaries:
         }
         if lists and self.holds_candidates():
             remedy = "Give one text for each example, or let `layscore select` choose."
-            if Choices not in map(type, self.values):
+            if fields.is_plural(self.field) and Choices not in map(type, self.values):
                 remedy += self.rules.rerun("--field", f"{printable(self.field)}.0")
             fault = "This is a list of candidates, and not the sentences of one summary.", remedy
             if fields.is_plural(self.field) or Choices in map(type, self.values):

@@ -13,6 +13,7 @@ from layscore.runtime.runtime import Runtime
 from layscore.schema import Record
 
 Direction = Literal["higher", "lower"]
+LENGTH = "Length"  # an aspect that describes summaries, and by default decides nothing
 Kept = TypeVar("Kept")
 
 

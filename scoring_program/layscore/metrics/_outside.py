@@ -69,7 +69,7 @@ def _checked(name: str, load: Callable[[], Any]) -> Metric:
 
 
 class FunctionMetric:
-    """Its parameters' names say what it reads. It may have the attributes direction and worst."""
+    """Its parameters' names say what it reads. Attributes may give direction, anchors, worst."""
 
     Options, OUTPUTS, LIBRARIES = Record, ("value",), ()
 
@@ -79,9 +79,10 @@ class FunctionMetric:
         parameters = inspect.signature(function).parameters
         self._function, self._reads = function, [name for name in _TEXTS if name in parameters]
         direction = getattr(function, "direction", "higher")
+        given = {"direction": direction, "anchors": getattr(function, "anchors", None)}
         try:
             inspect.signature(function).bind(**dict.fromkeys({"summary", *self._reads}))
-            self.COLUMNS = [column(self.name, "value", self.name, direction=direction)]
+            self.COLUMNS = [column(self.name, "value", self.name, **given)]
         except (TypeError, ValueError) as error:
             raise SetupError(
                 f"The function {self.name} cannot be a metric ({error}). Define it with `def`, "

@@ -13,7 +13,7 @@ from layscore.metrics import Context, Pair, Record, Scored, column
 
 OUTPUTS = ("sari", "add", "keep", "delete")
 _MEANS = "Words added, kept and deleted as the references do, over a whole dataset."
-COLUMNS = [column("SARI", "sari", "Readability", _MEANS, decimals=2, range=(0, 100))]
+COLUMNS = [column("SARI", "sari", "Relevance", _MEANS, decimals=2, range=(0, 100))]
 LIBRARIES = ("sacrebleu",)
 READS_SOURCE = True
 SEVERAL_REFERENCES = True

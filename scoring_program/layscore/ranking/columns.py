@@ -7,7 +7,8 @@ from pathlib import Path
 from layscore.errors import SetupError
 from layscore.leaderboards.entries import Entry, clean
 from layscore.leaderboards.sources import PathLike
-from layscore.metrics import Column
+from layscore.metrics import Column, builtin_metrics
+from layscore.metrics._interface import LENGTH
 from layscore.protocols import builtin_files, load_protocol
 from layscore.protocols.rules import Overall, Protocol
 from layscore.results.result import Result
@@ -34,6 +35,15 @@ def choose_protocol(choice: PathLike | Protocol | None, results: list[Result]) -
             remedy = f"Give its file with --protocol, or --protocol {name} for the built-in rule."
             raise SetupError(f"The results' variant of {name} ranks differently. {remedy}")
     return builtin
+
+
+def with_wanted_metrics(protocol: Protocol, wanted: Names) -> Protocol:
+    """Where any metrics will do, a table may hold the columns of any."""
+    keys = {clean(name).casefold() for text in wanted for name in text.split(",")}
+    every = [
+        c for m in builtin_metrics() if protocol.any_metrics for c in protocol.default_columns(m)
+    ]
+    return protocol.with_metrics(c.metric or "" for c in every if c.key.casefold() in keys)
 
 
 def choose_datasets(protocol: Protocol, wanted: Names) -> Protocol:
@@ -75,6 +85,8 @@ def choose_columns(
         if idle and protocol.overall.rule == "columns":
             notes.append(f"No {', '.join(idle)} given; the order does not depend on them.")
             columns = tuple(column for column in columns if column.key not in idle)
+    if wanted is None:
+        columns = tuple(c for c in columns if c.aspect != LENGTH or c.key not in own) or columns
     overall, keys = protocol.overall, tuple(column.key for column in columns)
     if overall.rule == "columns":
         deciding = tuple(key for key in overall.columns if key in keys)

@@ -18,7 +18,12 @@ from layscore.leaderboards.submissions import one_entry_each
 from layscore.protocols.rules import Protocol
 from layscore.ranking import uncertainty
 from layscore.ranking.arithmetic import Placings, work_out
-from layscore.ranking.columns import choose_columns, choose_datasets, choose_protocol
+from layscore.ranking.columns import (
+    choose_columns,
+    choose_datasets,
+    choose_protocol,
+    with_wanted_metrics,
+)
 from layscore.ranking.flags import TRICK, near_copies, warning_flags
 from layscore.ranking.narrowing import on_datasets, rated
 from layscore.ranking.standings import AspectStanding, Ranking, Standing
@@ -53,6 +58,7 @@ def rank(
     notes: list[str] = []
     rows, files = open_sources(sources, notes)
     declared = choose_protocol(protocol, [row.result for row in rows if row.result])
+    declared = with_wanted_metrics(declared, _several(columns)) if files and columns else declared
     typed = list(read_score_files(files, Labels(declared), notes))
     typed = list(checks.mark_impossible(typed, declared, notes))
     ranked = choose_datasets(declared, _several(datasets or ()))

@@ -21,7 +21,8 @@ Slices = dict[str, list[int]]  # the examples' positions, by value
 def every_slice(examples: Sequence[Texts]) -> dict[str, Slices]:
     fields = dict.fromkeys(field for texts in examples for field in texts.fields)
     every = {field: _slices([t.fields.get(field, "") for t in examples]) for field in fields}
-    return {field: slices for field, slices in every.items() if len(slices) <= MOST_SLICES}
+    most = min(MOST_SLICES, len(examples) - 1)  # a slice for each example is none
+    return {field: slices for field, slices in every.items() if len(slices) <= most}
 
 
 def _slices(values: Sequence[str | float]) -> Slices:

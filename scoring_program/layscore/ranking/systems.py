@@ -8,6 +8,7 @@ from layscore.errors import SetupError
 from layscore.leaderboards.entries import Entry, label_entries
 from layscore.leaderboards.sources import Sources, open_sources
 from layscore.metrics import Column
+from layscore.metrics._interface import LENGTH
 from layscore.ranking.columns import find_columns
 from layscore.ranking.uncertainty import has_examples
 from layscore.results.result import Result, require_comparable
@@ -50,6 +51,7 @@ def shared_columns(
         columns = find_columns(columns, wanted)
     elif others := ", ".join(key for key, column in every.items() if column not in columns):
         notes.append(f"{others}: not compared, as some systems lack them.")
+    columns = tuple(c for c in columns if wanted or c.aspect != LENGTH) or columns
     require_comparable(results, [column.key for column in columns])
     notes += library_notes([result.signature for result in results.values()])
     return columns

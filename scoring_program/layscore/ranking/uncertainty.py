@@ -36,20 +36,16 @@ def find_metric(rules: Protocol | None, name: str) -> Metric:
     raise SetupError(f"The results need the code of the corpus metric {name}. {_GIVE_PROTOCOL}")
 
 
-def _is_numbered(*ids: Sequence[str]) -> bool:
-    return tuple(map(str, range(1, len(ids[0]) + 1))) in ids
-
-
 def paired_sample(entries: Sequence[Entry], keys: Sequence[str], rules: Protocol | None) -> Sample:
     """Its datasets are in the order of their names."""
     results = [entry.result for entry in entries if entry.result]
     names, columns = sorted(results[0].datasets), {c.key: c for c in results[0].columns}
     datasets = [[found for r in results if (found := r.datasets[name].examples)] for name in names]
+    # The same references give the same order, however each run named its examples.
     is_signed = all(result.signature.references_hash for result in results)
     for entry, *examples in zip(entries, *datasets, strict=True):
-        pairs = [(own.ids, systems[0].ids) for own, systems in zip(examples, datasets, strict=True)]
-        # The same references give the same order, whether a release named the examples or not.
-        if any(a != b and not (is_signed and _is_numbered(a, b)) for a, b in pairs):
+        ids = [own.ids for own in examples]
+        if not is_signed and ids != [systems[0].ids for systems in datasets]:
             fault = f"its examples cannot be paired with those of {entries[0].source}"
             raise SetupError(f"{entry.source}: {fault}. Score both in one run of `layscore score`.")
     sample = sample_of(datasets, [columns[key] for key in keys], partial(find_metric, rules))

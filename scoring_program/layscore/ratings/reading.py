@@ -19,11 +19,13 @@ KEY = "key.csv"
 REPORT = "report"  # the stem of the files that `ratings report` writes
 _ROLES = {
     **dict.fromkeys(("system", "team", "model"), "system"),
-    **dict.fromkeys((*fields.IDS, "exampleid"), "id"),
+    **dict.fromkeys((*fields.IDS, "exampleid", "textid", "reviewid", "pmid"), "id"),
     **dict.fromkeys(("rater", "raterid", "annotator", "annotatorid"), "rater"),
+    **dict.fromkeys(("worker", "workerid", "judge", "judgeid"), "rater"),
     **{name: name for name in ("dataset", "item", "fingerprint")},
 }
 NO_CRITERIA = {*_ROLES, *fields.POSITIONS, "summary", "reference", "comment", "comments", "notes"}
+_AN_ID = re.compile(r"[\W_](?i:id)$|[a-z]I[Dd]$")
 _GAPS = ("", "-", "?", "na", "n/a", "#n/a", "nan", "none", "null")
 _WORDS = {"true": "1", "yes": "1", "false": "0", "no": "0"}
 
@@ -45,6 +47,16 @@ def examples_of(system: str, result: Result) -> dict[str, Examples]:
     raise SetupError(f"{system} has no per-example scores. Score it with `layscore score`.")
 
 
+def require_same_ids(results: Mapping[str, Result]) -> None:
+    """Else one id would name two examples, as where only one run counts from 0."""
+    first: dict[object, tuple[str, object]] = {}
+    for system, result in results.items():
+        ids = [examples.ids for examples in examples_of(system, result).values()]
+        other, known = first.setdefault(result.signature.references_hash or system, (system, ids))
+        if ids != known:
+            raise SetupError(f"{other} and {system} differ in their ids. Give the references ids.")
+
+
 def fingerprint(summary: str) -> str:
     """It begins with a letter, so that no spreadsheet takes it for a number."""
     return "x" + hashlib.sha256(summary.encode(errors="replace")).hexdigest()[:12]
@@ -52,6 +64,7 @@ def fingerprint(summary: str) -> str:
 
 def read_ratings(path: Path, results: Mapping[str, Result]) -> Ratings:
     """What is passed over is said on standard error."""
+    require_same_ids(results)
     files = filter(_holds_ratings, sorted(path.iterdir())) if path.is_dir() else [path]
     rows, index, missing = [row for file in files for row in _rows(file)], _index(results), []
     key_file, key = (path if path.is_dir() else path.parent) / KEY, {}
@@ -97,8 +110,9 @@ def _rows(file: Path) -> Iterator[tuple[str, dict[str, str], dict[str, Any]]]:
             for found in fields.among(record, [name]):
                 about.setdefault(role, fields.id_text(record[found]) or "")
         if not all(map(about.get, ("system", "id") if "system" in about else ("item",))):
-            raise SetupError(f"{place}: what was rated? Give a system and an id, or an item.")
-        yield place, about, {n: v for n, v in record.items() if fields.plain(n) not in NO_CRITERIA}
+            raise SetupError(f"{place}: what was rated? Name two columns system and id.")
+        others = (n for n in record if fields.plain(n) not in NO_CRITERIA and not _AN_ID.search(n))
+        yield place, about, {name: record[name] for name in others}
 
 
 def _numbers(name: str, cells: list[_Cell]) -> dict[Rated, list[float]]:
@@ -113,6 +127,9 @@ def _numbers(name: str, cells: list[_Cell]) -> dict[Rated, list[float]]:
             raise SetupError(f"{said}. Give a number, such as 3 or 2.5, or leave the cell empty.")
         if (earlier := found[summary].setdefault(rater, number)) != number:
             raise SetupError(f"{said}, but the same rater gave {earlier:g} before. Keep one.")
+    *others, top = sorted({number for number in numbers if number is not None}) or [0]
+    if others[1:] and top - others[-1] > 2 * (others[-1] - others[0]):  # as 44 typed for 4
+        note(f"{cells[numbers.index(top)][0]}: {top:g} is far above any other {printable(name)}.")
     return {summary: list(given.values()) for summary, given in found.items()}
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from layscore.errors import SetupError
 from layscore.files import spreadsheet, write_files
 from layscore.inputs.fields import plain
-from layscore.ratings.reading import KEY, NO_CRITERIA, fingerprint
+from layscore.ratings.reading import KEY, NO_CRITERIA, fingerprint, require_same_ids
 from layscore.results.result import Result
 from layscore.results.texts import TEXTS, Texts
 
@@ -26,6 +26,7 @@ def write_sheets(
     """Every rater gets every system's summary of the same examples. Returns the sheets' names."""
     if len({plain(name) for name in criteria} - {"", *NO_CRITERIA}) < len(criteria):
         raise SetupError("--criteria: give each its own name, unlike the sheet's other columns.")
+    require_same_ids(results)
     texts = {system: _texts(system, results[system]) for system in sorted(results)}
     chosen = _choose([set(found) for found in texts.values()], examples, random.Random(seed))
     # A rater can guess the seed and the systems' names, and must not be able to redo the shuffle.

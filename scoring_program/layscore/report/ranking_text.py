@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
+from layscore.files import spreadsheet
 from layscore.protocols.rules import Protocol
 from layscore.ranking.arithmetic import aspect_directions
 from layscore.ranking.standings import Podium, Ranking, Standing
-from layscore.report import text_tables
 from layscore.report.text_tables import ARROWS, LAYOUTS, Section, Table, column_caption, titled
 from layscore.results.texts import TEXTS
 from layscore.wording import first_few
@@ -22,7 +22,7 @@ def render_ranking_text(ranking: Ranking, form: str) -> str:
     if form == "json":
         return ranking.to_json()
     if form == "csv":
-        return text_tables.spreadsheet(ranking.records())
+        return spreadsheet(ranking.records())
     tables = [ranking_table(ranking), scores_table(ranking), normalised_table(ranking)]
     if form == "latex":  # a paper has no room for the working
         tables.pop()

@@ -94,10 +94,8 @@ class Job:
         members, worst = dir(self.metric), getattr(self.metric, "WORST", {})
         lacks_statistics = "from_totals" in members and "worst_statistics" not in members
         if lacks_statistics or any(column.output not in worst for column in self.columns):
-            raise SetupError(
-                f'on_invalid="worst" needs the worst values of {self.name}. Define WORST in it '
-                "(and worst_statistics in a corpus metric), or give the function a `worst`."
-            )
+            remedy = "Give a function `worst`, or a module WORST (and `worst_statistics`)."
+            raise SetupError(f"{self.name} has no value for an unusable summary. {remedy}")
 
     def collect(self, pairs: Sequence[Pair]) -> list[Scored]:
         """A grade has no upper bound, so a real summary may pass the worst, which then follows."""

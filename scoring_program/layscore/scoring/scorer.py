@@ -115,6 +115,8 @@ class Scorer:
         require_texts(self.protocol, self.metrics, submission)
         if not self._gives_worst:
             checks.refuse_misreading(submission)
+        elif submission.references.paths:
+            checks.refuse_wrong_references(submission)
         return composed(submission)
 
     def _references(
@@ -185,13 +187,11 @@ class Scorer:
         keep_models: bool = False,
     ) -> Selection:
         counted = column_weights(self.protocol, self.columns, weights)
-        aligned = as_alternatives(runs)
+        aligned = as_alternatives(runs, is_checked=not self._gives_worst)
         first = next(iter(aligned.values()))
         has_references = any(e.reference for found in first.examples.values() for e in found)
         metrics = self.metrics if has_references else [*{c.metric or "" for c in counted}]
         require_texts(self.protocol, metrics, first, has_references)
-        for submission in () if self._gives_worst else aligned.values():
-            checks.refuse_misreading(submission)
         run = partial(self.run, progress=progress, keep_models=keep_models)
         choices = judge(self.protocol, counted, aligned, run)
         chosen, results = chosen_from(aligned, choices, self._gives_worst), {}

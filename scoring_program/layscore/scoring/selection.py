@@ -1,5 +1,6 @@
 """Choosing each example's summary among candidates, without its references."""
 
+import contextlib
 import itertools
 import math
 from collections import defaultdict
@@ -13,7 +14,7 @@ import numpy as np
 
 from layscore import checks
 from layscore.checks.copying import MOSTLY_COPIED, copied_share
-from layscore.errors import refusal
+from layscore.errors import SubmissionError, refusal
 from layscore.inputs.references import public_article
 from layscore.inputs.types import Submission
 from layscore.metrics import Column, Context, Pair, Record, Scored
@@ -26,6 +27,11 @@ from layscore.scoring.jobs import definition
 from layscore.scoring.preparing import as_scored, composed
 from layscore.scoring.weights import Weights
 from layscore.wording import first_few
+
+_DOUBTS = {
+    "fault": "had no sound candidate",
+    "tie": "are the first of equals, as two candidates are under any metric that reads references",
+}
 
 
 @dataclass(frozen=True, repr=False)
@@ -103,9 +109,15 @@ class _Pool:
 
     def rows(self) -> Iterator[dict[str, Any]]:
         """One for each candidate. Among equals, the first is chosen."""
-        best = self.texts[np.where(self.eligible, self.merits, -1).argmax()] if self.texts else ""
+        merits = np.where(self.eligible, self.merits, -1)
+        top = np.flatnonzero(merits > merits.max(initial=0) - 1e-9)
+        best, is_tied = self.texts[top[0]] if self.texts else "", len(top) > 1
         for number, text in enumerate(self.candidates):
-            row = {"chosen": number == self.candidates.index(best), "fault": "blank"}
+            row = {
+                "chosen": number == self.candidates.index(best),
+                "tie": is_tied,
+                "fault": "blank",
+            }
             if text:
                 n = self.texts.index(text)
                 row |= {"fault": self.faults[n] or "", "combined": float(self.merits[n])}
@@ -113,7 +125,16 @@ class _Pool:
             yield row
 
 
-def as_alternatives(runs: Mapping[str, Submission]) -> dict[str, Submission]:
+@contextlib.contextmanager
+def naming(run: str) -> Iterator[None]:
+    """Every run has files of the same names."""
+    try:
+        yield
+    except SubmissionError as error:
+        raise SubmissionError(replace(p, file=f"{run}: {p.file}") for p in error.problems) from None
+
+
+def as_alternatives(runs: Mapping[str, Submission], is_checked: bool) -> dict[str, Submission]:
     """Without references or articles, nothing else has put their examples in one order."""
     (leader, first), aligned = next(iter(runs.items())), {}
     for name, run in runs.items():
@@ -125,6 +146,9 @@ def as_alternatives(runs: Mapping[str, Submission]) -> dict[str, Submission]:
                 raise refusal(name, fault, "Give runs on the same examples, with the same ids.")
             examples[dataset] = tuple(by_id[example.id] for example in expected)
         aligned[name] = composed(replace(run, examples=examples))
+        if is_checked:
+            with naming(name):
+                checks.refuse_misreading(run)
     return aligned
 
 
@@ -137,8 +161,8 @@ def chosen_from(
         rows = [row for row in choices if row["chosen"] and row["dataset"] == dataset]
         if not may_be_blank and (blank := [r["id"] for r in rows if r["fault"] == "blank"]):
             raise refusal(dataset, f"No usable candidate for {first_few(blank)}.", "Give each one.")
-        fate = "had no sound candidate, and are the best of the faulty ones"
-        warnings += notices("unsound", dataset, [bool(row["fault"]) for row in rows], fate)
+        for code, fate in _DOUBTS.items():
+            warnings += notices(code, dataset, [bool(row[code]) for row in rows], fate)
         examples[dataset] = tuple(
             runs[r["candidate"]].examples[dataset][n] for n, r in enumerate(rows)
         )

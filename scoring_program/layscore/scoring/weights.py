@@ -8,6 +8,7 @@ from typing import Any
 
 from layscore.errors import SetupError
 from layscore.metrics import Column
+from layscore.metrics._interface import LENGTH
 from layscore.protocols.rules import Protocol
 
 Weights = Mapping[Column, float]
@@ -27,6 +28,7 @@ def column_weights(
         weights = {by_key[key.lower()]: weight for key, weight in given.items() if weight}
     else:
         columns = [c for c in columns if c.key in protocol.overall.columns] or columns
+        columns = [column for column in columns if column.aspect != LENGTH] or columns
         left_out = {c: getattr(protocol.metric(c.metric or ""), "UNWEIGHTED", ()) for c in columns}
         covered = {c.metric for c in columns if c.output not in left_out[c]}
         columns = [c for c in columns if c.output not in left_out[c] or c.metric not in covered]
@@ -38,6 +40,8 @@ def column_weights(
 @dataclass(frozen=True)
 class Reward:
     """From 0 to 1 on a fixed scale. A blank, looping or stop-stuffed completion gets 0."""
+
+    __name__ = "layscore"  # TRL logs it
 
     measure: Callable[..., list[dict[Column, float]]]
     protocol: Protocol
