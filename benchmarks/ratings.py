@@ -59,7 +59,7 @@ class RatedSet:
             lambda weights: self.statistic(values, human, weights[:, group_of])[:, None],
             len(groups),
         )
-        return "{:.2f} ({:.2f} to {:.2f})".format(value, *interval) if interval else ""
+        return "{:.2f} ({:.2f} to {:.2f})".format(value or 0, *interval) if interval else ""
 
 
 def _shuffled(name: str) -> list[dict[str, Any]]:

@@ -19,13 +19,8 @@ __version__ = "2.0.0"
 __all__ = ["Result", "Scorer", "SetupError", "SubmissionError", "compare", "evaluate", "rank"]
 
 # Imported on first use, so that the participant's checker needs the standard library only.
-_HOMES = {
-    "compare": "ranking",
-    "Result": "results.result",
-    "Scorer": "scoring.scorer",
-    "evaluate": "scoring.scorer",
-    "rank": "ranking",
-}
+_HOMES = {"compare": "ranking", "rank": "ranking", "Result": "results.result"}
+_HOMES |= {"Scorer": "scoring.scorer", "evaluate": "scoring.scorer"}
 
 
 def __getattr__(name: str) -> Any:

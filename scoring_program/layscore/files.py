@@ -12,7 +12,7 @@ import stat
 import zipfile
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 from filelock import FileLock
 
@@ -153,10 +153,8 @@ def _refuse(is_ours: Mapping[Path, bool], inputs: Iterable[Path]) -> None:
     if taken := [path for path in is_ours if path.exists() and any(map(path.samefile, given))]:
         raise SetupError(f"Writing {taken[0]} would overwrite an input. Choose another --out.")
     if foreign := [str(path) for path in is_ours if os.path.lexists(path) and not is_ours[path]]:
-        raise SetupError(
-            f"layscore did not write {', '.join(foreign)}, or it was edited since, so "
-            "nothing was replaced. Choose another --out, or move it away."
-        )
+        remedy = "Nothing was replaced. Write elsewhere, or move it away."
+        raise SetupError(f"{', '.join(foreign)} is your own file, or was edited. {remedy}")
 
 
 def spreadsheet(records: Sequence[Mapping[str, object]]) -> str:
@@ -168,7 +166,8 @@ def spreadsheet(records: Sequence[Mapping[str, object]]) -> str:
 
     names = list(dict.fromkeys(name for record in records for name in record))
     writer = csv.writer(text := io.StringIO(), lineterminator="\n")
-    for row in [names, *([record.get(name) for name in names] for record in records)]:
+    rows: list[list[Any]] = [names, *([record.get(name) for name in names] for record in records)]
+    for row in rows:
         writer.writerow(as_text(cell) if isinstance(cell, str) else cell for cell in row)
     return text.getvalue()
 
@@ -211,3 +210,12 @@ def folder_members(folder: Path, prefix: str = "") -> dict[str, Path]:
         else:
             members[prefix + path.name] = path
     return members
+
+
+def written_with(report: Path, key: str, later_key: str) -> list[str]:
+    """What a release without a ledger wrote: a JSON report of its keys, and that minute's files."""
+    with contextlib.suppress(OSError, TypeError, ValueError):
+        if key in (stored := json.loads(report.read_bytes())) and later_key not in stored:
+            times = {file.name: file.lstat().st_mtime for file in report.parent.iterdir()}
+            return [name for name, time in times.items() if abs(time - times[report.name]) < 60]
+    return []

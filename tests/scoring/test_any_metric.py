@@ -175,7 +175,7 @@ LINES = [f"We studied {topic}, and {topic} matter." for topic in TOPICS]
 def test_references_out_of_line_with_the_articles_or_each_other_are_refused(with_articles):
     shifted, scorer = [*LINES[1:], LINES[0]], Scorer("general", metrics="rouge")
     given = (shifted, LINES) if with_articles else (zip(LINES, shifted, strict=True),)
-    with pytest.raises(SetupError, match=f"reference {2 - with_articles} of .* look shifted"):
+    with pytest.raises(SetupError, match=f"reference {2 - with_articles}, .* look shifted"):
         scorer.score(LINES, *given)
 
 

@@ -85,7 +85,10 @@ def test_a_trial_is_replaced_by_the_whole_run_with_a_word(score, capsys):
     assert len(layscore.Result.load("out").datasets) == 2
 
 
-@pytest.mark.parametrize("again", [{"references": "other"}, {"flags": ["--datasets", "plos"]}])
+@pytest.mark.parametrize(
+    "again",
+    [{"references": "other"}, {"flags": ["--datasets", "plos"]}, {"flags": ["--limit", "2"]}],
+)
 def test_other_references_replace_no_result(score, tmp_path, again):
     write_references(tmp_path / "other", LEXICAL, lambda topic: f"All {topic} grow.")
     score("a")

@@ -49,7 +49,7 @@ def refuse_wrong_references(submission: Submission) -> None:
                 _, found, what, advice = findings[0] if findings else (None, found, what, advice)
             if is_wrong:
                 raise SetupError(
-                    f"{name}, reference {number} of {len(found)} examples: {what}. {advice}"
+                    f"{name}, reference {number}, {len(found)} lines: {what}. {advice}"
                 )
 
 

@@ -4,6 +4,7 @@ import tempfile
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from layscore.errors import SetupError, SubmissionError, note, refusal, report_refusal
 from layscore.files import locked, require_free
@@ -61,6 +62,7 @@ class Batch:
     def _find_runs(self, sources: Sequence[Source], scratch: Path) -> Iterator[Run]:
         field = (self.rules.summary_field or "").replace("/", "").replace("\\", "").lstrip(".")
         hashes = {name: references_hash(found) for name, found in self.references.examples.items()}
+        scope: dict[str, Any] = {"references": hashes, "limit": self.scorer.limit}
         groups = {
             tuple(split_source(source, self.rules)[1].resolve() for source in group): group
             for group in group_sources(sources, self.rules)
@@ -68,10 +70,10 @@ class Batch:
         names = runs.run_names([paths[0] / field for paths in groups])
         for name, (paths, group) in zip(names, groups.items(), strict=True):
             if (entries := unpack_export(paths[0], scratch / name)) is None:
-                record = runs.run_record(self.out, [path / field for path in paths], hashes)
+                record = runs.run_record(self.out, [path / field for path in paths], **scope)
                 yield Run(name if len(groups) > 1 else " ".join(map(str, group)), group, record)
             for entry in entries or ():
-                record = folder.RunRecord(source=entry.folder_name, references=hashes)
+                record = folder.RunRecord(source=entry.folder_name, **scope)
                 yield Run(entry.folder_name, (entry.upload,), record, entry)
 
     def _require_room(self) -> None:
@@ -105,7 +107,9 @@ class Batch:
             signature = self.scorer.signature(submission)
             is_same = earlier.signature.references_hash == signature.references_hash
             if not (is_same or runs.is_same_run(place, run.record, None)):
-                raise SetupError(f"{place} is for other references. Choose another --out.")
+                raise SetupError(
+                    f"{place} is for other references or more examples. Choose another --out."
+                )
             now = signature, submission_hash(submission)
             if (earlier.signature, earlier.submission_hash) == now:
                 run.result = earlier if (place / folder.SCORES).exists() else None

@@ -7,6 +7,7 @@ import sys
 import tempfile
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from layscore.cli.arguments import comma_list
 from layscore.errors import SetupError
@@ -21,9 +22,8 @@ class _Pipes(dict[str, Path]):
     def path(self, text: str) -> Path:
         name = "-" if text in ("/dev/stdin", "/dev/fd/0") else text
         if name not in self and (name == "-" or Path(name).is_fifo()):
-            atexit.register(
-                shutil.rmtree, folder := tempfile.mkdtemp(prefix="pipe-"), ignore_errors=True
-            )
+            folder = tempfile.mkdtemp(prefix="pipe-")
+            atexit.register(shutil.rmtree, folder, ignore_errors=True)
             self[name] = Path(folder, "stdin" if name == "-" else Path(name).name)
             data = sys.stdin.buffer.read() if name == "-" else Path(name).read_bytes()
             self[name].write_bytes(data)
@@ -70,9 +70,8 @@ def load_inputs(
     if not places and (flag("reference_field") or (flag("article_field") and not flag("articles"))):
         rerun = rules.rerun("--references", str(scored[0])) if scored else ""
         raise SetupError(f"--references must name the file that has that field.{rerun}")
-    wanted = {"need_reference": need_reference, "articles": flag("articles"), "scored": scored}
-    references = load_references(places, rules, **wanted)
-    return references, rules
+    files: dict[str, Any] = {"articles": flag("articles"), "scored": scored}
+    return load_references(places, rules, need_reference=need_reference, **files), rules
 
 
 def _places(arguments: argparse.Namespace) -> list[Path]:

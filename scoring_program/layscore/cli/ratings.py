@@ -12,7 +12,7 @@ from layscore.ranking.systems import open_systems
 from layscore.ratings.agreement import agreement
 from layscore.ratings.reading import KEY, REPORT, read_ratings
 from layscore.ratings.sheets import write_sheets
-from layscore.report.ratings_report import ratings_figures, render_ratings
+from layscore.report.ratings_report import render_ratings
 
 _SUFFIXES = {"json": "json", "markdown": "md", "latex": "tex"}
 
@@ -50,7 +50,7 @@ def run(arguments: argparse.Namespace) -> int:
             f"{REPORT}.{suffix}": render_ratings(report, form) for form, suffix in _SUFFIXES.items()
         }
         if find_spec("matplotlib"):
-            from layscore.report.figures import figure_files
+            from layscore.report.figures import figure_files, ratings_figures
 
             files |= figure_files(ratings_figures(report), written)
         else:

@@ -64,7 +64,9 @@ class LeakSearch:
             share = f"{count} of the {totals[label, dataset]} hidden references of {dataset}"
             warnings.append(f"Phase {label}: public articles hold {share} word for word.")
             if 2 * count > totals[label, dataset]:
-                raise SetupError(f"{warnings[-1]} Publish what `layscore prepare` writes.")
+                raise SetupError(
+                    f"{warnings[-1]} Remove them from the articles, and prepare again."
+                )
         return warnings
 
     def check_files(self, files: Members, archive: str = "") -> None:

@@ -22,6 +22,8 @@ def main(argv: Sequence[str] | None = None) -> int:
         note(f"{blame}: {error.name} is not installed. Use the image that `make image` builds.")
         return BAD_SETUP
     except Exception as error:
+        if arguments.dry_run:  # on the organiser's own machine
+            raise
         # The place but not the message, which could quote a hidden reference.
         note(f"layscore failed with {type(error).__name__}. {blame}: please tell the organisers.")
         for frame in traceback.extract_tb(error.__traceback__)[-6:]:

@@ -16,12 +16,8 @@ from layscore.protocols import load_protocol
 
 _PHASES = ("validation", "test")
 _DOCKER_FILES = ("Dockerfile", "compose.yaml", "score-in-image.sh", "targets.mk")
-_COPIED = (
-    ".gitignore",
-    ".dockerignore",
-    "constraints.txt",
-    *(f"docker/{n}" for n in _DOCKER_FILES),
-)
+_COPIED = [".gitignore", ".dockerignore", "constraints.txt"]
+_COPIED += [f"docker/{name}" for name in _DOCKER_FILES]
 
 
 def start_competition(folder: Path, protocol: str | None) -> None:

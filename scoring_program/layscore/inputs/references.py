@@ -53,11 +53,8 @@ def load_references(
         clustered.update((name, file.path) for file in files if file.has_clusters)
         without_ids |= set() if base.ids else {name}
         read += files
-    notices = {
-        Notice("encoding", "", f"{printable(file.path.name)} was read as Windows-1252."): None
-        for file in read
-        if file.records.foreign_lines
-    }
+    foreign = dict.fromkeys(printable(f.path.name) for f in read if f.records.foreign_lines)
+    notices = [Notice("encoding", "", f"{name} was read as Windows-1252.") for name in foreign]
     paths = tuple(file.path for file in read)
     return References(examples, first, clustered, without_ids, keys, paths, (*notices,), hidden)
 
@@ -206,7 +203,8 @@ class _File:
         flags = [flag, free.pop()] if free else []
         flags += ["--field", free.pop()] if free and self.is_scored and not answer else []
         found = first_few([*dict.fromkeys([*self.first_record, *paths])], 20)
-        return f"Its fields are {found}. Name one with {flag}.{self.rules.rerun(*flags)}"
+        way = f"with {flag}" if self.rules.command else "in the protocol"
+        return f"Its fields are {found}. Name a filled one {way}.{self.rules.rerun(*flags)}"
 
     def _error(self, index: int, fault: str, remedy: str = "") -> SetupError:
         place = f"{self.path}, {self.records.unit} {self.places[index]}"

@@ -41,9 +41,8 @@ def terms(text: str) -> list[str]:
 def mean_over_claims(claims: Sequence[Sequence[Evidence]]) -> float:
     """Each counts in its weakest wording, and weighs as much as its first has distinct words."""
     weights = [len(set(_WORD.findall(claim[0].sentence.lower()))) or 1 for claim in claims]
-    return fmean(
-        [min(wording.value for wording in claim) for claim in claims] or [0], weights or [1]
-    )
+    weakest = [min(wording.value for wording in claim) for claim in claims]
+    return fmean(weakest or [0], weights or [1])
 
 
 def claims_of(summary: str, most_words: int | None = None) -> list[list[str]]:

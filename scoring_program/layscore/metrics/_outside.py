@@ -82,7 +82,7 @@ class FunctionMetric:
         given = {"direction": direction, "anchors": getattr(function, "anchors", None)}
         try:
             inspect.signature(function).bind(**dict.fromkeys({"summary", *self._reads}))
-            self.COLUMNS = [column(self.name, "value", self.name, **given)]
+            self.COLUMNS = [column(self.name, "value", self.name, "", **given)]
         except (TypeError, ValueError) as error:
             raise SetupError(
                 f"The function {self.name} cannot be a metric ({error}). Define it with `def`, "

@@ -34,11 +34,8 @@ class Options(ModelOptions):
     def caveats(self) -> list[str]:
         model = self.rules()["model"]
         names = sorted(set(model.values())) if isinstance(model, dict) else [model]
-        return [
-            f"{name} stands in for the FactCC checkpoint, so that column is not FactCC"
-            for name in names
-            if "factcc" not in name.lower()
-        ]
+        fact = "stands in for the FactCC checkpoint, so that column is not FactCC"
+        return [f"{name} {fact}" for name in names if "factcc" not in name.lower()]
 
     def locate(self, model: str, base: Path) -> checkpoints.Checkpoint:
         if not _takes_berts_vocabulary((found := super().locate(model, base)).folder):

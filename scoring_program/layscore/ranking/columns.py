@@ -40,9 +40,8 @@ def choose_protocol(choice: PathLike | Protocol | None, results: list[Result]) -
 def with_wanted_metrics(protocol: Protocol, wanted: Names) -> Protocol:
     """Where any metrics will do, a table may hold the columns of any."""
     keys = {clean(name).casefold() for text in wanted for name in text.split(",")}
-    every = [
-        c for m in builtin_metrics() if protocol.any_metrics for c in protocol.default_columns(m)
-    ]
+    metrics = builtin_metrics() if protocol.any_metrics else []
+    every = [column for metric in metrics for column in protocol.default_columns(metric)]
     return protocol.with_metrics(c.metric or "" for c in every if c.key.casefold() in keys)
 
 

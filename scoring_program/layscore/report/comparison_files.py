@@ -1,12 +1,10 @@
 """A comparison in each format of `layscore compare`, and the files of its `--out`."""
 
-import json
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
-from layscore.files import spreadsheet, write_files
+from layscore.files import spreadsheet, write_files, written_with
 from layscore.metrics import Column
 from layscore.ranking.compared import Comparison, Scoreboard, SliceScores
 from layscore.report import text_tables
@@ -52,13 +50,7 @@ def write_comparison(comparison: Comparison, out: Path, inputs: Sequence[Path]) 
     files["comparison.csv"] = spreadsheet(comparison.records())
     files["systems.csv"] = spreadsheet(comparison.score_records())
     files[PAGE] = render_comparison(comparison)
-    # Releases before the ledger wrote them all at once, so a later one holds a user's edit.
-    ours = []
-    with suppress(OSError, ValueError, LookupError, TypeError):
-        data = json.loads((out / "comparison.json").read_bytes())
-        if data["format"] == 1 and "comparisons" in data:
-            times = {name: (out / name).stat().st_mtime for name in files if (out / name).exists()}
-            ours = [name for name in times if abs(times[name] - times["comparison.json"]) < 60]
+    ours = written_with(out / "comparison.json", "comparisons", "correction")
     if comparison.slices:
         files["slices.csv"] = spreadsheet(comparison.slice_records())
     write_files(out, files, inputs=inputs, stale=["slices.csv"], private=[PAGE], adopted=ours)

@@ -1,12 +1,10 @@
 """The files that `layscore rank --out` writes."""
 
-import json
 from collections.abc import Sequence
-from contextlib import suppress
 from importlib.util import find_spec
 from pathlib import Path
 
-from layscore.files import write_files
+from layscore.files import write_files, written_with
 from layscore.ranking.arithmetic import aspect_directions
 from layscore.ranking.standings import Ranking
 from layscore.report import ranking_text
@@ -39,15 +37,6 @@ def write_ranking(ranking: Ranking, out: Path, inputs: Sequence[Path]) -> list[s
     else:
         notes.append("The figures need matplotlib: pip install 'layscore[figures]'")
     stale = [f"{figure}.{suffix}" for figure in _FIGURES for suffix in ("svg", "pdf")]
-    write_files(out, files, inputs=inputs, stale=stale, adopted=_unrecorded(out))
+    earlier = written_with(out / "ranking.json", "podium_changes", "datasets")
+    write_files(out, files, inputs=inputs, stale=stale, adopted=earlier)
     return [*notes, f"Report: {out / 'ranking.html'}"]
-
-
-def _unrecorded(out: Path) -> list[str]:
-    """What a release that kept no ledger wrote: its ranking.json, and files of the same minute."""
-    with suppress(OSError, TypeError, ValueError):
-        stored = json.loads((out / "ranking.json").read_bytes())
-        if "podium_changes" in stored and "datasets" not in stored:
-            times = {file.name: file.lstat().st_mtime for file in out.iterdir()}
-            return [name for name, time in times.items() if abs(time - times["ranking.json"]) < 60]
-    return []

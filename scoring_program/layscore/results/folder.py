@@ -24,7 +24,8 @@ class RunRecord(Record):
     format: Literal[1, 2] = 2
     source: str  # its path, from the folder that `--out` named
     other_sources: tuple[str, ...] = ()  # where each dataset has a file
-    references: dict[str, str] | None = None  # a hash for each dataset, whatever the --limit
+    references: dict[str, str] | None = None  # a hash of each whole dataset
+    limit: int | None = None
     copy_of: str | None = None  # the subfolder that these files have moved to
 
 

@@ -5,11 +5,13 @@ choosing a place until the files are in it.
 """
 
 import itertools
+import math
 import os
 import re
 from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 from layscore.errors import note
 from layscore.files import write_files
@@ -38,9 +40,9 @@ def run_names(sources: Sequence[Path]) -> list[str]:
     return [re.sub(r"[/\\:]", "", name).lstrip(".-") or "_" for name in names]
 
 
-def run_record(out: Path, sources: Sequence[Path], references: dict[str, str]) -> RunRecord:
+def run_record(out: Path, sources: Sequence[Path], **scope: Any) -> RunRecord:
     first, *others = (os.path.relpath(path, out.resolve()) for path in sorted(sources))
-    return RunRecord(source=first, other_sources=tuple(others), references=references)
+    return RunRecord(source=first, other_sources=tuple(others), **scope)
 
 
 def stored_runs(out: Path) -> dict[Path, RunRecord | None]:
@@ -55,7 +57,9 @@ def is_same_run(place: Path, run: RunRecord, result: Result | None) -> bool:
     stored = folder.read_run(place)
     if stored and (stored.source, stored.other_sources) != (run.source, run.other_sources):
         return False
-    if stored and stored.references and stored.references.items() <= (run.references or {}).items():
+    is_as_long = stored and (stored.limit or math.inf) <= (run.limit or math.inf)
+    hashes = stored and stored.references
+    if is_as_long and hashes and hashes.items() <= (run.references or {}).items():
         return True
     if not (earlier := folder.stored_result(place)):
         return bool(stored)

@@ -14,6 +14,7 @@ import platformdirs
 log = logging.getLogger(__name__)
 
 MAX_BYTES = 10 * 2**30
+_MEMORY_BYTES = 2**30
 _BLOCK = 4096  # what a file may take beyond its length
 _UNWRITABLE = "Cannot write to the cache in %s (%s), so the next run will repeat this work."
 _ENTRY_NAME = re.compile(r"[0-9a-f]{64}(\.[0-9a-f]{8})?")
@@ -93,3 +94,30 @@ class Cache:
 
 def _checksum(key: str, content: bytes) -> bytes:
     return hashlib.sha256(key.encode() + content).digest()
+
+
+class LastCallCache(Cache):
+    """Only what the last call used, so that it stays flat over a training run."""
+
+    def __init__(self) -> None:
+        super().__init__(None)
+        self._current: dict[str, bytes] = {}
+        self.begin_call(keeps=False)
+
+    def __reduce__(self) -> tuple[type, tuple[()]]:
+        return LastCallCache, ()
+
+    def begin_call(self, keeps: bool) -> None:
+        self._previous, self._current = self._current if keeps else {}, {}
+        self._size, self.writable = 0, keeps
+
+    def get(self, key: str) -> bytes | None:
+        if (content := self._previous.pop(key, None)) is None:
+            return self._current.get(key)
+        self.put(key, content)
+        return content
+
+    def put(self, key: str, content: bytes) -> None:
+        if self.writable and self._size + len(content) <= _MEMORY_BYTES:
+            self._current[key] = content
+            self._size += len(content)

@@ -55,9 +55,7 @@ def _explained(model: str, remedy: str) -> Iterator[None]:
     try:
         yield
     except Exception as error:  # the hub's client raises its own, httpx's and the system's
-        cause = (
-            error.__cause__ if isinstance(error, FileNotFoundError) and error.__cause__ else error
-        )
+        cause = (isinstance(error, FileNotFoundError) and error.__cause__) or error
         raise SetupError(
             f"The model {model} could not be downloaded ({type(cause).__name__}: "
             f"{first_line(cause)}). Check its name and HF_TOKEN. {_ELSEWHERE} {remedy}"

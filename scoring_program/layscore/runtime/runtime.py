@@ -27,7 +27,7 @@ class Runtime:
         object.__setattr__(self, "device", ",".join(map(str, given)).replace(" ", "").lower())
         if not re.fullmatch(f"auto|{_DEVICE}(,{_DEVICE})*", self.device):
             raise SetupError(
-                f"The device is {self.device!r}. Give auto, cpu, cuda or cuda:0,cuda:1."
+                f"Give the device auto, cpu, cuda or cuda:0,cuda:1, not {self.device}."
             )
         if self.precision not in PRECISIONS:
             raise SetupError(f"{self.precision!r} is not one of {', '.join(PRECISIONS)}.")

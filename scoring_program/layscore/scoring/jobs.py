@@ -112,10 +112,8 @@ class Job:
             if c.output
         }
         statistics = getattr(metric, "worst_statistics", lambda *_: ())
-        return [
-            self.results.get(p) or Scored(worst, statistics=statistics(p, self.options))
-            for p in pairs
-        ]
+        blanks = {p: statistics(p, self.options) for p in pairs if not p.summary}
+        return [self.results.get(p) or Scored(worst, statistics=blanks[p]) for p in pairs]
 
     def send(self, workers: Workers, calls: Iterable[Sequence[Pair]]) -> Tasks:
         metric = self.metric.__name__ if isinstance(self.metric, ModuleType) else self.metric

@@ -20,12 +20,11 @@ from layscore.protocols import load_protocol
 from layscore.protocols.rules import Protocol
 from layscore.results.result import Result
 from layscore.results.signature import Signature
-from layscore.runtime.cache import Cache, default_folder
+from layscore.runtime.cache import Cache, LastCallCache, default_folder
 from layscore.runtime.checkpoints import require_neural_extra
 from layscore.runtime.runtime import Runtime
 from layscore.scoring.assembly import assemble
 from layscore.scoring.jobs import Chore, Job, Progress, no_progress, run_jobs
-from layscore.scoring.memory import LastCallCache
 from layscore.scoring.preparing import MetricChoice, as_scored, choose, composed, require_texts
 from layscore.scoring.selection import Selection, as_alternatives, chosen_from, judge, yardsticks
 from layscore.scoring.signing import sign
@@ -62,7 +61,7 @@ class Scorer:
         if limit is not None and (limit is True or not isinstance(limit, Integral) or limit < 1):
             raise SetupError(f"The limit is {limit!r}. Give a whole number above 0.")
         self._choices = _listed(metrics), dict(models or {})
-        self._datasets, self._limit = _listed(datasets), limit
+        self._datasets, self.limit = _listed(datasets), limit
         self._gives_worst, self._follows_references = on_invalid == "worst", protocol is None
         if not isinstance(cache, Cache):
             folder = default_folder() if cache is True else Path(cache or "")
@@ -109,7 +108,7 @@ class Scorer:
 
     @property
     def _reading(self) -> dict[str, Any]:
-        return {"limit": self._limit, "keep_unusable": self._gives_worst}
+        return {"limit": self.limit, "keep_unusable": self._gives_worst}
 
     def _accepted(self, submission: Submission) -> Submission:
         require_texts(self.protocol, self.metrics, submission)
@@ -175,7 +174,7 @@ class Scorer:
         loaded, rules = self._references(candidates, references, articles)
         path = as_path(candidates)
         read = partial(read_candidates, path) if path else partial(candidates_from, candidates)
-        runs = read(loaded, rules, limit=self._limit)
+        runs = read(loaded, rules, limit=self.limit)
         numbered = {str(number): run for number, run in enumerate(runs, 1)}
         return self.select_among(numbered, weights, keep_models=True)
 

@@ -113,11 +113,8 @@ class _Pool:
         top = np.flatnonzero(merits > merits.max(initial=0) - 1e-9)
         best, is_tied = self.texts[top[0]] if self.texts else "", len(top) > 1
         for number, text in enumerate(self.candidates):
-            row = {
-                "chosen": number == self.candidates.index(best),
-                "tie": is_tied,
-                "fault": "blank",
-            }
+            is_chosen = number == self.candidates.index(best)
+            row = {"chosen": is_chosen, "tie": is_tied, "fault": "blank"}
             if text:
                 n = self.texts.index(text)
                 row |= {"fault": self.faults[n] or "", "combined": float(self.merits[n])}
