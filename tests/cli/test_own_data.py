@@ -103,8 +103,8 @@ def test_lists_of_sentences_sections_and_articles(tmp_path):
     [
         ("a.txt", "One.\n\nTwo.\n", "a.txt, line 2: no reference"),
         ("a.csv", "id,summary\n1,So.\n2,#N/A\n", "a.csv, line 3: no reference"),
-        ("a.csv", "x,y\nOne.,Two.\n", "--reference-field"),
-        ("a.csv", "summary,gold\nOne.,Two.\n", "summary and gold differ.*--reference-field"),
+        ("a.csv", "x,y\nOne.,Two.\n", "fields are x, y. Name a filled one"),
+        ("a.csv", "summary,gold\nOne.,Two.\n", "summary and gold differ.*Name a filled one"),
         ("a.json", '[{"target": ["One.", "Two."]}]', "item 1: .* several references, or the sent"),
     ],
 )

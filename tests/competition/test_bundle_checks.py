@@ -187,7 +187,7 @@ def test_a_users_own_zip_is_never_replaced(organiser):
     organiser.build()
     shutil.make_archive(organiser.folder / "dist/codabench", "zip", SAMPLE / "systems")
     ran = organiser.bundle_command()
-    assert ran.code == 4 and "did not write" in ran.err and "codabench.zip" in ran.err
+    assert ran.code == 4 and "is your own file" in ran.err and "codabench.zip" in ran.err
     assert "/codalab.zip" in (organiser.folder / "dist/.gitignore").read_text().split()
 
 

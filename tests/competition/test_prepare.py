@@ -213,7 +213,7 @@ def test_a_users_own_file_is_never_replaced(tmp_path, name, was_prepared):
         prepare([SAMPLE / "test"], tmp_path)
     write_records(tmp_path / name, [{"article": "Corrected by us."}])
     before = contents(tmp_path)
-    assert_refused(prepare([SAMPLE / "test"], tmp_path), f"did not write .*{name}")
+    assert_refused(prepare([SAMPLE / "test"], tmp_path), f"{name} is your own file")
     assert before.items() <= contents(tmp_path).items()
     assert was_prepared or len(list(tmp_path.rglob("*.jsonl"))) == 1
 

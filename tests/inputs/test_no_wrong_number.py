@@ -231,7 +231,10 @@ def test_candidates_are_never_joined(score, save, name):
     lists = [list(pair) for pair in zip(RUN, OTHER, strict=True)]
     status, message = score({"a.csv": save(rows(**{name: lists}))}, "a.csv --references ref.txt")
     assert status == 3 and "list of candidates" in message
-    assert score.suggested(message) == (ONE, [])
+    if name == "predictions":
+        assert score.suggested(message) == (ONE, [])
+    else:  # They may be alike sentences of one summary, whose first is not the summary.
+        assert "prediction.0" not in message
 
 
 @pytest.mark.parametrize("flags", ["", "--field absent", "--reference-field=absent"])

@@ -80,5 +80,5 @@ def test_a_faulty_metric_is_named(tmp_path, source, message):
 
 
 def test_worst_values_must_be_stated(tmp_path):
-    with pytest.raises(layscore.SetupError, match="Define WORST"):
+    with pytest.raises(layscore.SetupError, match="a module WORST"):
         layscore.Scorer(write_protocol(tmp_path, module="./tally.py"), on_invalid="worst")

@@ -55,7 +55,7 @@ def test_devices_are_named_as_torch_names_them(given, name):
 
 @pytest.mark.parametrize("given", ["gpu", "cuda:x", "auto,cpu", [], 0])
 def test_other_devices_are_refused(given):
-    with pytest.raises(SetupError, match="Give auto, cpu, cuda"):
+    with pytest.raises(SetupError, match="auto, cpu, cuda"):
         layscore.Scorer(device=given)
 
 

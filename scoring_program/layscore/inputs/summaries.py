@@ -233,7 +233,7 @@ class Summaries:
             if isinstance(value, (list, tuple)) and index not in faulty
         }
         if lists and self.holds_candidates():
-            remedy = "Give one text for each example, or let `layscore select` choose."
+            remedy = "Join sentences into one text. Among candidates, `layscore select` chooses."
             if fields.is_plural(self.field) and Choices not in map(type, self.values):
                 remedy += self.rules.rerun("--field", f"{printable(self.field)}.0")
             fault = "This is a list of candidates, and not the sentences of one summary.", remedy
