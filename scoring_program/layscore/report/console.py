@@ -50,7 +50,7 @@ def show_progress(results: Iterable[Scored], label: str, total: int) -> Iterator
     for done, result in enumerate(results, 1):
         now = time.monotonic()
         if done == total or now - last_line >= _SECONDS_BETWEEN_LINES:
-            left = f", about {(now - start) * (total / done - 1):.0f} s left" * (done < total)
+            left = f", about {(now - start) * (total / done - 1):.0f} s left" * (1 < done < total)
             note(f"{label}: {done}/{total} summaries, {now - start:.0f} s{left}")
             last_line = now
         yield result
