@@ -59,9 +59,7 @@ def non_latin(texts: Sequence[str]) -> Finding:
 
 
 def is_non_latin(text: str) -> bool:
-    if text.isascii() or 2 * len(text.encode("ascii", "ignore").replace(b" ", b"")) > 1.5 * len(
-        text
-    ):
+    if text.isascii() or len(text.encode("ascii", "ignore").replace(b" ", b"")) > 0.75 * len(text):
         return False
     return 2 * len(_LATIN.findall(text)) < sum(map(str.isalpha, text))
 

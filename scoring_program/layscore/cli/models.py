@@ -3,11 +3,11 @@
 import argparse
 
 from layscore.cli import arguments
+from layscore.competition.attachments import local_models
 from layscore.errors import SetupError
 from layscore.metrics import ModelOptions, Pair
 from layscore.protocols import load_protocol
 from layscore.report import console
-from layscore.runtime.checkpoints import is_folder_name
 from layscore.scoring.jobs import no_progress
 from layscore.scoring.scorer import Scorer
 
@@ -33,8 +33,9 @@ def run(args: argparse.Namespace) -> int:
         if isinstance(options := protocol.options(metric), ModelOptions)
         for dataset in protocol.datasets
     }
+    skipped = {name for _, name, _ in local_models(protocol) if args.skip_local}
     for (metric, name), dataset in models.items():
-        if args.skip_local and (is_folder_name(name) or (protocol.folder / name).exists()):
+        if name in skipped:
             print(f"{metric}: {name} is named by a path, and was not tried")
             continue
         try:  # one that fails does not stop the others

@@ -29,7 +29,7 @@ from layscore.inputs.text import as_setup_error, decode
 from layscore.scoring.signing import unofficial_reasons
 
 _DIALECTS = {"codalab": dialects.codalab_settings, "codabench": dialects.codabench_settings}
-# For a lay summary on two CPU cores, in float32 with an empty cache: docs/measurements.md.
+# For a lay summary on two CPU cores, in float32 with an empty cache: docs/performance.md.
 _CPU_SECONDS = {"bartscore": 7.0, "bertscore": 3.6, "entailment": 15.0, "factcc": 9.3}
 _CPU_SECONDS |= {"alignscore": 200.0, "lens": 7.0, "summac": 1600.0, "support": 6.5}
 _PLACEHOLDER = re.compile(r"(^|[./])example[./]|^localhost[:/]|^[^/]*$")

@@ -33,6 +33,10 @@ class Column(Record):
     range: tuple[FiniteFloat | None, FiniteFloat | None] | None = None  # its possible values
     anchors: tuple[FiniteFloat, FiniteFloat] | None = None  # worst and best, for fixed scales
 
+    @property
+    def sign(self) -> int:
+        return 1 if self.direction == "higher" else -1
+
 
 def column(key: str, output: str, aspect: str, description: str = "", **fields: Any) -> Column:
     """For a metric's `COLUMNS`. Higher is better by default, and `scale=100` is a percentage."""

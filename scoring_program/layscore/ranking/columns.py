@@ -37,9 +37,13 @@ def choose_protocol(choice: PathLike | Protocol | None, results: list[Result]) -
     return builtin
 
 
+def _column_names(wanted: Names) -> list[str]:
+    return [clean(name) for text in wanted for name in text.split(",") if name.strip()]
+
+
 def with_wanted_metrics(protocol: Protocol, wanted: Names) -> Protocol:
     """Where any metrics will do, a table may hold the columns of any."""
-    keys = {clean(name).casefold() for text in wanted for name in text.split(",")}
+    keys = set(map(str.casefold, _column_names(wanted)))
     metrics = builtin_metrics() if protocol.any_metrics else []
     every = [column for metric in metrics for column in protocol.default_columns(metric)]
     return protocol.with_metrics(c.metric or "" for c in every if c.key.casefold() in keys)
@@ -52,10 +56,10 @@ def choose_datasets(protocol: Protocol, wanted: Names) -> Protocol:
 
 
 def find_columns(columns: Sequence[Column], wanted: Names) -> tuple[Column, ...]:
-    """By key, title or alias, in any case. One item of `wanted` may hold several, with commas."""
+    """By key, title or alias, in any case."""
     known = {name.casefold(): c.key for c in columns for name in (*c.aliases, c.title)}
     known |= {column.key.casefold(): column.key for column in columns}
-    names = [clean(name) for text in wanted for name in text.split(",") if name.strip()]
+    names = _column_names(wanted)
     if (unknown := [name for name in names if name.casefold() not in known]) or not names:
         remedy = f"Choose from {', '.join(column.key for column in columns)}."
         raise SetupError(f"--columns: there is no column {', '.join(unknown)}. {remedy}")

@@ -94,7 +94,7 @@ class _Tested:
 
     def __post_init__(self) -> None:
         self.labels, every = list(self.results), np.arange(len(self.columns))
-        self.signs = np.array([1 if c.direction == "higher" else -1 for c in self.columns])
+        self.signs = np.array([column.sign for column in self.columns])
         self.scores = self.shares.sum(axis=-1)
         self.merit = merit = self.scores * self.signs
         self.p, self.adjusted = paired_tests(self.shares, self.base)

@@ -139,7 +139,7 @@ def correlations(scores: Floats, protocol: Protocol) -> dict[str, dict[str, floa
     """Spearman's, over the entries. Positive is agreement on who is better, whichever way up."""
     if len(scores) < 3:
         return {}
-    signs = np.array([1 if column.direction == "higher" else -1 for column in protocol.columns])
+    signs = np.array([column.sign for column in protocol.columns])
     ranks = place((scores * signs).T) - place(-(scores * signs).T)  # ties take their mean rank
     with np.errstate(invalid="ignore", divide="ignore"):  # a constant column has none
         matrix = np.atleast_2d(np.corrcoef(ranks)).round(10)

@@ -7,6 +7,7 @@ from layscore.files import spreadsheet
 from layscore.protocols.rules import Protocol
 from layscore.ranking.arithmetic import aspect_directions
 from layscore.ranking.standings import Podium, Ranking, Standing
+from layscore.report import text_tables
 from layscore.report.text_tables import ARROWS, LAYOUTS, Section, Table, column_caption, titled
 from layscore.results.texts import TEXTS
 from layscore.wording import first_few
@@ -109,7 +110,7 @@ def scores_table(ranking: Ranking) -> Table:
         if standing.scores[column.key] == extremes[index][column.direction == "higher"]
         and not is_guest
     )
-    headers = ["Entry", *(f"{column.title} {ARROWS[column.direction]}" for column in columns)]
+    headers = ["Entry", *map(text_tables.column_heading, columns)]
     protocol, options = ranking.protocol, ranking.signature and ranking.signature.options
     lcs = (options or {}).get("rouge.lcs", protocol.options("rouge").model_dump()["lcs"])
     said = column_caption(columns, [dataset.title for dataset in protocol.datasets.values()], lcs)

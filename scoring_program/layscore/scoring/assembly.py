@@ -40,10 +40,7 @@ def assemble(
         return {d: tuple(_texts(d, e) for e in found) for d, found in prepared.examples.items()}
 
     result = summarise(
-        {
-            name: _examples(found, scored[name], columns)
-            for name, found in prepared.examples.items()
-        },
+        {d: _examples(found, scored[d], columns) for d, found in prepared.examples.items()},
         {name: dataset.title for name, dataset in protocol.datasets.items()},
         columns,
         protocol.metric,

@@ -206,7 +206,7 @@ def yardsticks(
     first, one_of = results[0], np.eye(len(runs))
     mixed: dict[str, dict[str, Any]] = defaultdict(dict)
     for dataset, column in itertools.product(first.datasets, first.columns):
-        key, sign = column.key, 1 if column.direction == "higher" else -1
+        key, sign = column.key, column.sign
         found = [examples for result in results if (examples := result.datasets[dataset].examples)]
         values = np.array([examples.values[key] for examples in found])
         counts = [e.statistics[key] for e in found if e.statistics and key in e.statistics]

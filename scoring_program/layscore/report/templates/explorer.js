@@ -1,4 +1,4 @@
-// The explorer of a local page, on the data of report/explorer.py.
+// The explorer of a local page, on the data of report/result_page.py.
 // Texts reach the page as text nodes only. This file is inlined, so it holds no closing tag.
 "use strict";
 
