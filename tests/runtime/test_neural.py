@@ -1,7 +1,6 @@
-import contextlib
+"""The neural metrics equal plain loops and the original libraries, on tiny models."""
+
 import json
-import shutil
-from unittest import mock
 
 import pytest
 import torch
@@ -9,46 +8,21 @@ import transformers
 from safetensors.torch import load_file
 
 from layscore import SetupError
-from layscore.metrics import Context, Pair, factcc, load_metric
+from layscore.metrics import Pair, factcc
 from layscore.metrics._classifier import ClaimClassifier
-from layscore.runtime import devices
-from layscore.runtime import model as model_module
 from layscore.runtime.checkpoints import locate
-from layscore.runtime.model import Model
 from layscore.runtime.runtime import Runtime
 from tests import edition_models
 from tests import plain_loops as plain
 from tests import tiny_models as tiny
 from tests.plain_loops import ours, values
+from tests.runtime.pairs import PAIRS
 from tests.tiny_models import TEXT
 
-PAIRS = [
-    Pair("Mice grow. They sleep.", "The mice grew faster.", TEXT),
-    Pair("Flies do not.", "The mice grew faster.", TEXT),
-    Pair(TEXT * 2, TEXT[::-1] * 2, TEXT * 30),
-    Pair("Café cells — “divide”.", "Cells divide.", "A short article."),
-    Pair("Mice grow. They sleep.", "Mice grow. They sleep.", "Another one."),
-    Pair("word " * 300 + "end.", TEXT * 9, "a b " * 700),
-]
 SENTENCES = "Mice grew.", "Mice </s> grew <pad>.", TEXT, "x y z " * 200
+
+
 CLAIMS = [(TEXT * n, claim) for n in (1, 20) for claim in SENTENCES]
-DEVICE = "cuda" if torch.cuda.is_available() else "cpu"
-
-
-@pytest.fixture(params=["fast", "portable"])
-def either_kernel(request, monkeypatch):
-    monkeypatch.setattr(devices, "onednn_pays", lambda dtype: request.param == "fast")
-
-
-@pytest.mark.parametrize(
-    ("name", "vectors", "chosen"),
-    [("AMD EPYC", "AVX512", True), ("AMD EPYC", "AVX2", False), ("Intel Xeon", "AVX512", False)],
-)
-def test_float32_takes_onednn_only_on_amd_with_avx512(monkeypatch, name, vectors, chosen):
-    monkeypatch.setattr(torch.cpu, "get_capabilities", lambda: {"cpu_name": name}, raising=False)
-    monkeypatch.setattr(torch.backends.cpu, "get_cpu_capability", lambda: vectors)
-    assert devices.onednn_pays(torch.float32) == chosen
-    assert devices.onednn_pays(torch.bfloat16)
 
 
 def test_bertscore_equals_a_plain_loop(tiny_models, either_kernel):
@@ -186,172 +160,3 @@ def test_the_original_factcc_layout_loads(undecided, tmp_path, monkeypatch):
     (bert / "vocab.txt").rename(tmp_path / "vocab.txt")
     assert options.downloads(options.model, tmp_path) == []
     assert values(ours("factcc", tmp_path, pairs)) == pytest.approx([2 / 5])
-
-
-def test_weights_that_would_be_random_are_refused(tiny_models):
-    with pytest.raises(SetupError, match="lacks weights"):
-        ours("factcc", tiny_models["bertscore"], PAIRS, consistent_label=0)
-
-
-def test_a_model_without_its_tokenizer_is_refused(tiny_models, tmp_path):
-    for name in ("config.json", "model.safetensors"):
-        shutil.copy(tiny_models["bertscore"] / name, tmp_path)
-    with pytest.raises(SetupError, match="no tokenizer"):
-        ours("bertscore", tmp_path, [])
-
-
-@pytest.mark.parametrize(("metric", "other"), [("bertscore", "bartscore"), ("bartscore", "factcc")])
-def test_a_model_of_the_wrong_kind_is_refused_before_any_work(tiny_models, metric, other):
-    with pytest.raises(SetupError, match=tiny_models[other].name):
-        ours(metric, tiny_models[other], [])
-
-
-@pytest.mark.parametrize("metric", ["bertscore", "bartscore"])
-def test_batch_mates_do_not_matter(tiny_models, metric):
-    alone = [values(ours(metric, tiny_models[metric], [pair]))[0] for pair in PAIRS]
-    assert values(ours(metric, tiny_models[metric], PAIRS)) == pytest.approx(alone, abs=2e-6)
-
-
-@pytest.mark.parametrize("metric", ["bertscore", "bartscore"])
-def test_bfloat16_is_close_but_not_equal(tiny_models, either_kernel, metric):
-    exact = values(ours(metric, tiny_models[metric], PAIRS))
-    quick = values(ours(metric, tiny_models[metric], PAIRS, Runtime(precision="bf16")))
-    assert quick == pytest.approx(exact, abs=0.1)
-    assert quick != pytest.approx(exact, abs=1e-6)
-
-
-@pytest.mark.parametrize(
-    ("features", "precision", "warned"),
-    [
-        ({"avx512_f": True, "avx512_bf16": False, "amx_bf16": False}, "bf16", True),
-        ({"avx512_f": True, "avx512_bf16": False, "amx_bf16": False}, "fp32", False),
-        ({"avx512_f": True, "avx512_bf16": True, "amx_bf16": False}, "bf16", False),
-        ({"neon": True, "bf16": True}, "bf16", False),
-    ],
-)
-def test_emulated_bfloat16_is_warned_of(monkeypatch, features, precision, warned):
-    warnings = []
-    monkeypatch.setattr(torch.cpu, "get_capabilities", lambda: features, raising=False)
-    monkeypatch.setattr(devices.log, "warning", warnings.append)
-    devices.announce_device(Runtime("cpu", precision))
-    assert any("fp32 is much faster" in warning for warning in warnings) == warned
-
-
-FULL = [
-    torch.OutOfMemoryError(),
-    torch.AcceleratorError("CUDA error: out of memory"),
-    RuntimeError("CUDA error: CUBLAS_STATUS_ALLOC_FAILED when calling `cublasCreate(handle)`"),
-    RuntimeError("CUDA error: CUBLAS_STATUS_NOT_INITIALIZED when calling `cublasCreate(handle)`"),
-    RuntimeError("cuDNN error: CUDNN_STATUS_INTERNAL_ERROR_DEVICE_ALLOCATION_FAILED"),
-]
-
-
-def limit_memory(monkeypatch, most_texts, error=FULL[0]):
-    real, refused = Model.run, []
-
-    def run(self, network, batch, **inputs):
-        if len(batch) > most_texts:
-            refused.append(len(batch))
-            raise error
-        return real(self, network, batch, **inputs)
-
-    monkeypatch.setattr(Model, "run", run)
-    return refused
-
-
-@pytest.mark.parametrize("error", FULL)
-def test_out_of_memory_retries_with_smaller_batches(tiny_models, monkeypatch, error):
-    expected = values(ours("bertscore", tiny_models["bertscore"], PAIRS))
-    refused = limit_memory(monkeypatch, 1, error)
-    results = ours("bertscore", tiny_models["bertscore"], PAIRS)
-    assert refused
-    assert values(results) == pytest.approx(expected, abs=2e-6)
-
-
-@pytest.mark.parametrize("error", FULL)
-def test_a_gpu_too_full_for_the_weights_is_not_the_checkpoints_fault(tiny_models, error):
-    full = mock.patch.object(devices, "place", side_effect=error)
-    with full, pytest.raises(SetupError, match="too little free memory"):
-        ours("bertscore", tiny_models["bertscore"], PAIRS)
-
-
-def test_another_fault_of_the_gpu_is_not_retried(tiny_models, monkeypatch):
-    refused = limit_memory(monkeypatch, 0, torch.AcceleratorError("CUDA error: illegal address"))
-    with pytest.raises(torch.AcceleratorError):
-        ours("bertscore", tiny_models["bertscore"], PAIRS)
-    assert len(refused) == 1
-
-
-def test_out_of_memory_on_one_text_says_what_to_do(tiny_models, monkeypatch):
-    limit_memory(monkeypatch, 0)
-    with pytest.raises(SetupError, match="--device cpu"):
-        ours("bertscore", tiny_models["bertscore"], PAIRS)
-
-
-@pytest.mark.parametrize("metric", ["bertscore", "bartscore", "support"])
-def test_a_gpus_padded_batches_give_the_same_scores(tiny_models, monkeypatch, metric):
-    expected = values(ours(metric, tiny_models[metric], PAIRS))
-    monkeypatch.setitem(model_module._MOST_PADDING, "cpu", 10_000)
-    monkeypatch.setitem(model_module._TOKEN_BUDGETS, "cpu", 32_768)
-    assert values(ours(metric, tiny_models[metric], PAIRS)) == pytest.approx(expected, abs=2e-6)
-
-
-@pytest.mark.parametrize("metric", ["bertscore", "bartscore", "factcc", "support"])
-def test_weights_load_at_the_first_pair_and_stay(tiny_models, monkeypatch, metric):
-    built, build = [], Model.build
-    monkeypatch.setattr(Model, "build", lambda *args: built.append(1) or build(*args))
-    module, context = load_metric(metric), Context(Runtime(), locate(str(tiny_models[metric])))
-    for pairs, loads in (([], 0), (PAIRS[:1], 1), (PAIRS[1:2], 1)):
-        assert len(list(module.score(pairs, module.Options(model="m"), context))) == len(pairs)
-        assert len(built) == loads
-
-
-@pytest.mark.parametrize("dtype", [torch.float32, torch.bfloat16])
-@pytest.mark.parametrize("masking", [None, "causal", "padding", "bias"])
-@pytest.mark.parametrize("sharpness", [0.1, 4, 30])
-def test_attention_is_torchs_however_large_the_scores(either_kernel, dtype, masking, sharpness):
-    torch.manual_seed(0)
-    q, k, v = ((torch.randn(2, 3, 256, 64) * scale).to(dtype) for scale in (sharpness, 1, 1))
-    masks = {
-        "padding": (torch.arange(256) < torch.tensor([[256], [240]]))[:, None, None],
-        "bias": torch.randint(-3, 3, (256, 256)).float(),
-    }
-    options = {"attn_mask": masks.get(masking), "is_causal": masking == "causal"}
-    attend = torch.nn.functional.scaled_dot_product_attention
-    with devices.autocast(torch.device("cpu"), dtype):
-        mixed = attend(q, k, v, **options)
-    exact = attend(q.float(), k.float(), v.float(), **options)
-    assert (mixed - exact).abs().max() < (1e-4 if dtype == torch.float32 else 0.06)
-
-
-@contextlib.contextmanager
-def changed(read, write, value):
-    before = read()
-    write(value)
-    try:
-        yield
-        assert read() == value
-    finally:
-        write(before)
-
-
-TRAINING_SETTINGS = {
-    "autocast": lambda: torch.autocast(DEVICE, torch.bfloat16),
-    "tf32": lambda: changed(
-        torch.get_float32_matmul_precision, torch.set_float32_matmul_precision, "medium"
-    ),
-    "default type": lambda: changed(
-        torch.get_default_dtype, torch.set_default_dtype, torch.bfloat16
-    ),
-}
-
-
-@pytest.mark.parametrize("setting", TRAINING_SETTINGS)
-@pytest.mark.parametrize("metric", ["bertscore", "bartscore"])
-def test_a_training_scripts_precision_does_not_reach_the_scores(
-    tiny_models, either_kernel, metric, setting
-):
-    expected = values(ours(metric, tiny_models[metric], PAIRS))
-    with TRAINING_SETTINGS[setting]():
-        results = ours(metric, tiny_models[metric], PAIRS)
-    assert values(results) == pytest.approx(expected, abs=2e-6)
